@@ -1,0 +1,70 @@
+"""Agent-based models as plain Python classes, run interpreted or compiled with one history."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from abm.agent import Agent as Agent
+    from abm.agentset import AgentSet as AgentSet
+    from abm.errors import CompileError as CompileError
+    from abm.errors import DefinitionError as DefinitionError
+    from abm.errors import FieldError as FieldError
+    from abm.errors import InputError as InputError
+    from abm.errors import InterpretedWarning as InterpretedWarning
+    from abm.errors import ParameterError as ParameterError
+    from abm.errors import RemovedAgentError as RemovedAgentError
+    from abm.errors import SpaceError as SpaceError
+    from abm.loading import load_model as load_model
+    from abm.model import Model as Model
+    from abm.parameters import param as param
+    from abm.reporters import reported as reported
+    from abm.reporters import reporter as reporter
+    from abm.schedulers.poisson import PoissonClocks as PoissonClocks
+    from abm.schedulers.simultaneous import Simultaneous as Simultaneous
+    from abm.schedulers.stepwise import RandomOrder as RandomOrder
+    from abm.schedulers.stepwise import Sequential as Sequential
+    from abm.schedulers.stepwise import Staged as Staged
+    from abm.spaces.grid import Grid as Grid
+    from abm.spaces.network import Network as Network
+    from abm.spaces.network_files import read_network as read_network
+    from abm.tables import read_table as read_table
+
+# Imported on first use, so that `abm --help` does not wait for Mesa.
+_HOMES = {
+    "Agent": "agent",
+    "AgentSet": "agentset",
+    "CompileError": "errors",
+    "DefinitionError": "errors",
+    "FieldError": "errors",
+    "Grid": "spaces.grid",
+    "InputError": "errors",
+    "InterpretedWarning": "errors",
+    "Model": "model",
+    "Network": "spaces.network",
+    "ParameterError": "errors",
+    "PoissonClocks": "schedulers.poisson",
+    "RandomOrder": "schedulers.stepwise",
+    "RemovedAgentError": "errors",
+    "Sequential": "schedulers.stepwise",
+    "Simultaneous": "schedulers.simultaneous",
+    "SpaceError": "errors",
+    "Staged": "schedulers.stepwise",
+    "load_model": "loading",
+    "param": "parameters",
+    "read_network": "spaces.network_files",
+    "read_table": "tables",
+    "reported": "reporters",
+    "reporter": "reporters",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'abm' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"abm.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,56 @@
+"""Finding the agent classes that a model's code names.
+
+Enrolling them all up front gives every run of a model the same classes, whichever its parameters create,
+so one compilation serves all. A class that is missed here is enrolled when it first appears.
+"""
+
+import contextlib
+import inspect
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any
+
+import mesa
+
+from abm.agent import Agent
+from abm.engine.sources import is_library
+
+
+def agent_classes_of(model_class: type) -> tuple[type[Agent], ...]:
+    if "_agent_classes" not in vars(model_class):
+        seen: dict[int, Any] = {}
+        pending: list[Any] = [model_class]
+        for value in pending:
+            if id(value) not in seen:
+                seen[id(value)] = value
+                pending += _named_by(value)
+        found = [value for value in seen.values() if isinstance(value, type) and issubclass(value, Agent)]
+        concrete = tuple(cls for cls in found if cls is not Agent and not inspect.isabstract(cls))
+        model_class._agent_classes = concrete  # type: ignore[attr-defined]
+    return vars(model_class)["_agent_classes"]  # type: ignore[no-any-return]
+
+
+def _named_by(value: Any) -> Iterator[Any]:
+    if isinstance(value, type) and issubclass(value, mesa.Model | Agent):
+        for base in value.__mro__:
+            yield from (member for name, member in vars(base).items() if name != "_agent_classes")
+    elif isinstance(value, property):
+        yield value.fget
+    elif isinstance(value, classmethod | staticmethod):
+        yield value.__func__
+    elif isinstance(value, tuple):
+        yield from value
+    elif isinstance(value, FunctionType) and not is_library(value.__code__.co_filename):
+        scope = value.__globals__
+        yield from (scope[name] for name in _names_in(value.__code__) if name in scope)
+        for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+            if name != "__class__":
+                with contextlib.suppress(ValueError):  # not assigned yet
+                    yield cell.cell_contents
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)

@@ -1,0 +1,1 @@
+"""Runs the same Python functions interpreted or compiled. Numba is used nowhere else."""

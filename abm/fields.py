@@ -1,0 +1,115 @@
+"""An agent's declared attributes, each a window on a column of the population."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from abm import kinds
+from abm.declarations import MISSING, resolve_hint
+from abm.errors import FieldError, RemovedAgentError
+
+if TYPE_CHECKING:
+    from abm.agent import Agent
+    from abm.population import Population, Rows
+
+
+def is_per_agent(value: Any) -> bool:
+    return isinstance(value, Sequence | np.ndarray | pd.Series | pd.Index) and not isinstance(value, str)
+
+
+class Field:
+    def __init__(self, name: str, owner: type, default: Any, recorded: bool = False) -> None:
+        self.name = name
+        self.owner = owner  # the class that annotates it
+        self.declared_default = default
+        self.recorded = recorded
+        self.where = f"{owner.__name__}.{name}"
+
+    @cached_property
+    def kind(self) -> kinds.Kind:
+        return kinds.kind_of(resolve_hint(self.owner, self.name, self.declared_default))
+
+    @cached_property
+    def default(self) -> Any:
+        if self.declared_default is MISSING:
+            return self.kind.zero
+        return self.kind.fit(self.declared_default, self.where)
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.name}: {self.kind.key}"
+
+    @cached_property
+    def parts(self) -> list[Field]:
+        """For a tuple, a field for each of its values; otherwise empty."""
+        if not isinstance(self.kind, kinds.Group):
+            return []
+        parts = [Field(f"{self.name}[{i}]", self.owner, value) for i, value in enumerate(self.default)]
+        for part, kind in zip(parts, self.kind.parts, strict=True):
+            part.kind = kind
+        return parts
+
+    def __get__(self, agent: Agent | None, owner: type | None = None) -> Any:
+        if agent is None:
+            return self.default
+        population, row = agent._population, agent._row
+        if population.tags[row] <= 0:
+            raise RemovedAgentError(f"{agent} has been removed, so it has no {self.name}")
+        if self.parts:
+            return tuple([part.__get__(agent) for part in self.parts])
+        code = population.columns[self.key].values[row]
+        return self.kind.decode(code, population) if self.kind.coded else code
+
+    def __set__(self, agent: Agent, value: Any) -> None:
+        population, row, kind = agent._population, agent._row, self.kind
+        if population.tags[row] <= 0:
+            raise RemovedAgentError(f"{agent} has been removed, so it has no {self.name}")
+        if type(value) is kind.ready:
+            try:
+                population.columns[self.key].values[row] = value
+                return
+            except ValueError:
+                pass  # out of range, which `fit` puts into words
+        value = kind.fit(value, self.where)
+        if self.parts:
+            for part, item in zip(self.parts, value, strict=True):
+                part.__set__(agent, item)
+        else:
+            population.columns[self.key].values[row] = kind.encode(value, population)
+
+    def fresh_default(self) -> Any:
+        return copy.deepcopy(self.default) if self.kind is kinds.OBJECT else self.default
+
+    def encode_for(self, count: int, value: Any, population: Population) -> dict[str, Any]:
+        """Checked contents, by column, for `count` agents, from one value for all or one for each."""
+        if self.parts:
+            columns = list(np.asarray(value).T) if np.ndim(value) == 2 else self.kind.fit(value, self.where)
+            if len(columns) != len(self.parts):
+                raise self.kind.misfit(value[0], self.where)
+            pairs = zip(self.parts, columns, strict=True)
+            return {part.key: part.encode_for(count, item, population)[part.key] for part, item in pairs}
+        if is_per_agent(value) and len(value) == count:
+            values = value.to_numpy() if isinstance(value, pd.Series | pd.Index) else value
+            return {self.key: self.kind.encode_many(values, population, self.where)}
+        if is_per_agent(value) and self.kind is not kinds.OBJECT:
+            raise FieldError(f"{self.where} was given {len(value)} values for {count} agents")
+        return {self.key: self.kind.encode_many([value], population, self.where)}
+
+    def defaults_for(self, count: int, population: Population) -> dict[str, Any]:
+        if self.kind is kinds.OBJECT:
+            return self.encode_for(count, [self.fresh_default() for _ in range(count)], population)
+        return self.encode_for(count, self.default, population)
+
+    def read(self, population: Population, rows: Rows) -> NDArray[Any]:
+        """A copy of this field's values in the given rows."""
+        if self.parts:
+            return np.stack([part.read(population, rows) for part in self.parts], axis=1)
+        codes = np.asarray(population.columns[self.key].values)[rows]
+        return self.kind.decode_many(codes.copy() if isinstance(rows, slice) else codes, population)

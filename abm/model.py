@@ -1,0 +1,367 @@
+"""The base class of models."""
+
+from __future__ import annotations
+
+import copy
+import math
+import numbers
+import secrets
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Literal, NoReturn, TypeAlias
+
+import mesa
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from abm import kinds
+from abm.agent import Agent
+from abm.agentset import AgentsByType, AgentSet
+from abm.arrays import with_python_numbers
+from abm.clock import snapped
+from abm.collection import Collector
+from abm.declarations import MISSING
+from abm.discovery import agent_classes_of
+from abm.engine.runner import Runner
+from abm.errors import DefinitionError, ParameterError
+from abm.model_fields import read_model_fields
+from abm.parameters import ModelField, Parameter, unknown_parameter
+from abm.population import Population, row_numbers
+from abm.randomness import Random
+from abm.reporters import reporter_names
+from abm.schedulers.base import Scheduler
+from abm.snapshots import agent_frame, take_snapshot
+from abm.spaces.base import Space
+
+Engine: TypeAlias = Literal["auto", "compiled", "python"]
+Progress: TypeAlias = Callable[[float], None]
+
+_SET_ON_EACH_MODEL = {"random", "running", "seed", "datacollector", "collect_every", "collect_agents_every"}
+
+
+class Model(mesa.Model):
+    """A model. Declare parameters with `abm.param`, build it in `setup`, and mark reporters."""
+
+    horizon: float = 100.0  # where `run()` stops, if the model has not stopped itself
+    color_by: ClassVar[str | None] = None  # the field that pictures colour agents by; None for their class
+    parameters: ClassVar[dict[str, Parameter]] = {}
+    reporters: ClassVar[tuple[str, ...]] = ()
+    _fields: ClassVar[dict[str, ModelField]] = {}
+    space: Any = None
+    schedule: Any = None
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        reserved = _SET_ON_EACH_MODEL.union(dir(Model)) - {"horizon"}
+        cls._fields = read_model_fields(cls, Model, reserved)
+        cls.parameters = {name: field for name, field in cls._fields.items() if isinstance(field, Parameter)}
+        cls.reporters = reporter_names(cls, reserved)
+
+    def __init__(
+        self,
+        *,
+        rng: Any = None,
+        engine: Engine = "auto",
+        collect_every: float | None = 1,
+        collect_agents_every: float | None = MISSING,
+        **parameters: Any,
+    ) -> None:
+        # Mesa's own constructor is passed over: it builds a clock and a registry that this class replaces.
+        super(mesa.Model, self).__init__()
+        if "seed" in parameters:  # Mesa's older name for it
+            if rng is not None:
+                raise ParameterError("give rng or seed, not both")
+            rng = parameters.pop("seed")
+        if parameters.get("scenario", MISSING) is None:  # SolaraViz passes it to every model
+            del parameters["scenario"]
+        for name in parameters:
+            if name not in self.parameters:
+                raise unknown_parameter(type(self).__name__, name, list(self.parameters))
+
+        self.seed = _as_seed(rng)
+        self.random = Random(self.seed)
+        self.running = True
+        self._rng: np.random.Generator | None = None
+        self._rng_seed: Callable[[], Any] | None = None
+        self._time = 0.0
+        self._stepped_to = 0.0
+        self._population = population = Population(self, Space())
+        self._all_agents = AgentSet.of(population, Agent)
+        self._by_type = AgentsByType()
+        self._by_type.population = population
+        self._runner = Runner(self, engine)
+        agents_every = collect_every if collect_agents_every is MISSING else collect_agents_every
+        self._collector = self.datacollector = Collector(self, collect_every, agents_every)
+        # Shadows the class's `step`, which then stays free for a subclass to override, as in Mesa.
+        self.step = self._step_once  # type: ignore[method-assign]
+
+        for name, field in self._fields.items():
+            default = getattr(type(self), name, field.kind.zero)
+            if name in parameters:
+                setattr(self, name, parameters[name])
+            elif name not in vars(self) and (hasattr(type(self), name) or field.kind is not kinds.OBJECT):
+                setattr(self, name, copy.copy(default) if isinstance(default, _MUTABLE) else default)
+        for cls in agent_classes_of(type(self)):
+            population.enrol(cls)
+        self.setup()
+
+    def setup(self) -> None:
+        """Make the space, the agents and the schedule. The parameters are already set."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._fields:
+            value = self._fields[name].check(value)
+        if isinstance(value, np.ndarray | np.generic):
+            value = with_python_numbers(value)
+        elif isinstance(value, Space):
+            value._attach(self)
+            if name == "space":
+                self._population.space = value
+        elif name == "schedule" and value is not None:
+            if not isinstance(value, Scheduler):
+                raise DefinitionError(
+                    f"schedule must be a scheduler, such as abm.RandomOrder(); not {value!r}"
+                )
+            vars(self)["_time"] = self.time
+            value._attach(self)
+        object.__setattr__(self, name, value)
+
+    # Randomness
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """A NumPy generator, for setting up and for interpreted code. Compiled rules use `random`."""
+        if self._rng is None:
+            self._rng = np.random.default_rng(self._rng_seed() if self._rng_seed else self.seed)
+        return self._rng
+
+    @rng.setter
+    def rng(self, generator: np.random.Generator) -> None:
+        self._rng = generator
+
+    def reset_rng(self, rng: Any = None) -> None:
+        """Restart both random streams, from a new seed or the model's own."""
+        self.seed = self.seed if rng is None else _as_seed(rng)
+        self._rng = None
+        self.random.seed(self.seed)
+
+    reset_randomizer = reset_rng
+
+    @contextmanager
+    def _observed(self) -> Iterator[None]:
+        """Give an observer random numbers of its own, which depend only on the seed and the time."""
+
+        def seed(stream: int = 2) -> np.random.SeedSequence:
+            moment = struct.unpack("2I", struct.pack("d", self.time))
+            return np.random.SeedSequence(self.seed, spawn_key=(stream, *moment))
+
+        state = vars(self)
+        own = state["_rng"], state["_rng_seed"]
+        state["_rng"], state["_rng_seed"] = None, lambda: seed(3)
+        try:
+            with self.random.diverted(seed):
+                yield
+        finally:
+            state["_rng"], state["_rng_seed"] = own
+
+    # Running
+
+    @property
+    def engine(self) -> str:
+        """The engine in use, "compiled" or "python". Assign "auto", "compiled" or "python" to change it."""
+        return self._runner.engine_in_use()
+
+    @engine.setter
+    def engine(self, engine: Engine) -> None:
+        self._runner = Runner(self, engine)
+
+    @property
+    def time(self) -> float:
+        return self._time if self.schedule is None else self.schedule._now()  # type: ignore[no-any-return]
+
+    @property
+    def steps(self) -> int:
+        """The whole units of time that have passed."""
+        return int(self.time)
+
+    def step(self) -> None:
+        """Advance one unit of time. An override is called once per unit, and `super().step()` runs the schedule."""
+        if self.schedule is not None:
+            self.schedule.step()
+
+    def run_for(self, duration: float, progress: Progress | None = None) -> None:
+        """Run for this long, or until the model stops. `progress` is told the time now and then."""
+        if not duration >= 0:
+            raise ValueError(f"cannot run for a time of {duration}")
+        self.run_until(snapped(self.time + duration) if duration else self.time, progress)
+
+    def run_until(self, end_time: float, progress: Progress | None = None) -> None:
+        """Run up to and including this time, or until the model stops."""
+        if not end_time >= self.time:
+            raise ValueError(f"cannot run until {end_time}: the time is already {self.time:g}")
+        self._record_due()
+        while self.running and self.time < end_time:
+            stop = min(float(end_time), self._collector.next_due)
+            if type(self).step is Model.step:
+                self._advance_schedule(stop, progress)
+            else:
+                self._advance_own_steps(stop, progress)
+            self._record_due()
+            if progress is not None:
+                progress(self.time)
+        self._collector.record_latest()
+
+    def run(self, progress: Progress | None = None) -> None:
+        """Run until the model stops, or to its `horizon`."""
+        self.run_until(max(self.horizon, self.time), progress)
+
+    def run_model(self) -> None:
+        """Run until the model stops, however long that takes."""
+        self.run_until(math.inf)
+
+    def _step_once(self, *args: Any, **kwargs: Any) -> None:
+        if type(self).step is Model.step:
+            self.run_for(1)
+        else:
+            self._record_due()
+            self._call_own_step(*args, **kwargs)
+            self._record_due()
+            self._collector.record_latest()
+
+    def _advance_schedule(self, until: float, progress: Progress | None = None) -> None:
+        if self.schedule is not None:
+            self.schedule._advance(until, progress)
+        if math.isinf(until):
+            self.running = False  # nothing is left to happen
+        if self.running:
+            self._time = until
+            self._stepped_to = float(math.floor(until))
+
+    def _advance_own_steps(self, until: float, progress: Progress | None) -> None:
+        while self.running and self._stepped_to + 1 <= until:
+            self._call_own_step()
+            if progress is not None:
+                progress(self.time)
+        if self.running:
+            self._time = max(self.time, until)
+
+    def _call_own_step(self, *args: Any, **kwargs: Any) -> None:
+        # Without a schedule the clock moves first, as in Mesa; with one, the schedule moves it.
+        due = self._stepped_to + 1
+        self._time = due if self.schedule is None else self._stepped_to
+        type(self).step(self, *args, **kwargs)
+        if self.time < due and self.running:
+            self._time = due
+            self.schedule._interrupt()
+        self._stepped_to = max(self._stepped_to, due)
+        if self._population.is_untidy():
+            self._population.tidy()
+
+    def _record_due(self) -> None:
+        stock = self.datacollector is not self._collector and type(self).step is Model.step
+        if stock and self._collector.next_due <= self.time:
+            # With no `step` of its own, the model has nowhere to call a Mesa DataCollector from.
+            with self._observed():
+                self.datacollector.collect(self)
+        self._collector.record_due()
+
+    # Agents
+
+    @property
+    def agents(self) -> AgentSet:
+        return self._all_agents
+
+    @agents.setter
+    def agents(self, agents: Any) -> None:
+        raise AttributeError("model.agents is the set of all agents; keep your own under another name")
+
+    @property
+    def agents_by_type(self) -> dict[type, AgentSet]:
+        population = self._population
+        for tag, cls in enumerate(population.classes, 1):
+            if population.counts[tag] and cls not in self._by_type:
+                self._by_type[cls] = AgentSet.of(population, cls, exact=True)
+        return self._by_type
+
+    @property
+    def agent_types(self) -> list[type]:
+        return list(self.agents_by_type)
+
+    def remove_all_agents(self) -> None:
+        for agent in self.agents:
+            agent.remove()
+
+    def count(self, cls: type = Agent) -> int:
+        """How many agents of this class, subclasses included, there are."""
+        return self._population.count(cls)
+
+    def random_agent(self, cls: type = Agent) -> Any:
+        """One agent of this class, each as likely as another, or None if there is none."""
+        population = self._population
+        if population.count(cls) == 0:
+            return None
+        while True:
+            row = 1 + self.random._below(population.rows - 1)
+            if population.holds(row, cls):
+                return population.agents[row]
+
+    def column(self, cls: type[Agent], field: str) -> NDArray[Any]:
+        """A read-only copy of a field, for the agents of a class and its subclasses, in order of creation."""
+        population = self._population
+        declared = cls._field(field)
+        rows = population.select(cls)
+        family = [other for other in population.classes if issubclass(other, cls)]
+        if family and all(other._fields[field].key == declared.key for other in family):
+            values = declared.read(population, rows)
+        else:  # no agents yet, or a subclass gives the field another type
+            each = [getattr(population.agents[row], field) for row in row_numbers(rows).tolist()]
+            values = np.array(each, None if each else declared.kind.dtype)
+        values.flags.writeable = False
+        return values
+
+    def agent_table(self) -> pd.DataFrame:
+        """A row for each agent, indexed by `unique_id`: its class, its fields and its position."""
+        population = self._population
+        placed = ["pos"] if population.spaces else []
+
+        def names(cls: type[Agent]) -> list[str]:
+            undeclared = sorted(name for owner, name in population.undeclared if owner is cls)
+            return [*cls._fields, *undeclared, *placed, "unique_id"]
+
+        return agent_frame(take_snapshot(population, names)).set_index("unique_id").sort_index()
+
+    # Parts of Mesa that would otherwise fail obscurely
+
+    def register_agent(self, agent: Any) -> NoReturn:
+        raise DefinitionError(f"{type(agent).__name__} must derive from abm.Agent to live in an abm.Model")
+
+    def deregister_agent(self, agent: Agent) -> None:
+        self._population.remove(agent._row)
+
+    def schedule_event(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise DefinitionError("an abm.Model keeps its own clock, and does not run Mesa's events")
+
+    schedule_recurring = schedule_event
+
+    @property
+    def scenario(self) -> None:
+        return None
+
+
+_MUTABLE = (list, dict, set, np.ndarray)
+
+
+def _as_seed(rng: Any) -> int:
+    """A whole number that replays the run, whatever kind of seed was given."""
+    if rng is None:
+        return secrets.randbits(48)  # few enough digits to survive a spreadsheet
+    if isinstance(rng, numbers.Integral) and rng >= 0:
+        return int(rng)
+    try:
+        return int(np.random.default_rng(rng).integers(2**48))
+    except (TypeError, ValueError):
+        raise ParameterError(
+            f"the seed must be a whole number from 0 up, or a NumPy generator; not {rng!r}"
+        ) from None

@@ -1,0 +1,135 @@
+"""A model's parameters: declared once, then checked, parsed and listed from that declaration."""
+
+from __future__ import annotations
+
+import ast
+import dataclasses
+import enum
+import math
+import types
+import typing
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from abm import kinds
+from abm.declarations import resolve_hint
+from abm.errors import FieldError, ParameterError, suggest
+
+T = TypeVar("T")
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def param(
+    default: T,
+    *,
+    min: float | None = None,
+    max: float | None = None,
+    choices: Sequence[Any] | None = None,
+    help: str = "",
+) -> T:
+    """Declare a parameter: `size: int = abm.param(100, min=8, help="Side of the lattice")`."""
+    return cast("T", Parameter(default, min=min, max=max, listed=tuple(choices or ()), help=help))
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelField:
+    """An annotated attribute of a model. Each value stored in it is checked against its kind."""
+
+    default: Any
+    name: str = ""
+    owner: type | None = None  # the class that annotates it
+
+    @cached_property
+    def hint(self) -> Any:
+        if self.owner is None:
+            return type(self.default) if self.default is not None else object
+        return resolve_hint(self.owner, self.name, self.default)
+
+    @cached_property
+    def optional(self) -> bool:
+        return self.default is None or types.NoneType in kinds.alternatives(self.hint)
+
+    @cached_property
+    def kind(self) -> kinds.Kind:
+        others = [hint for hint in kinds.alternatives(self.hint) if hint is not types.NoneType]
+        return kinds.kind_of(others[0] if len(others) == 1 else self.hint)
+
+    def check(self, value: Any) -> Any:
+        return None if value is None and self.optional else self.kind.fit(value, self.name)
+
+
+@dataclasses.dataclass(frozen=True)
+class Parameter(ModelField):
+    """A model field that the constructor and the command line take."""
+
+    min: float | None = None
+    max: float | None = None
+    listed: tuple[Any, ...] = ()
+    help: str = ""
+
+    @cached_property
+    def choices(self) -> tuple[Any, ...]:
+        if self.listed:
+            return self.listed
+        if isinstance(self.kind, kinds.Choice):
+            return tuple(self.kind.options)
+        hints = [hint for hint in kinds.alternatives(self.hint) if hint is not types.NoneType]
+        if all(typing.get_origin(hint) is typing.Literal for hint in hints):
+            return tuple(choice for hint in hints for choice in typing.get_args(hint))
+        return ()
+
+    @property
+    def limits(self) -> str:
+        """The values allowed, in words; empty if any value of the type will do."""
+        if self.choices:
+            return "one of " + ", ".join(str(getattr(choice, "name", choice)) for choice in self.choices)
+        if self.min is not None and self.max is not None:
+            return f"from {self.min} to {self.max}"
+        if self.min is not None:
+            return f"at least {self.min}"
+        return "" if self.max is None else f"at most {self.max}"
+
+    def check(self, value: Any) -> Any:
+        try:
+            value = super().check(value)
+        except FieldError as error:
+            raise ParameterError(str(error)) from None
+        if value is None and self.optional:
+            return None
+        if isinstance(value, float) and math.isnan(value):
+            raise ParameterError(f"{self.name} must be a number, not nan")
+        if (
+            (self.choices and value not in self.choices)
+            or (self.min is not None and np.any(np.less(value, self.min)))
+            or (self.max is not None and np.any(np.greater(value, self.max)))
+        ):
+            raise ParameterError(f"{self.name} must be {self.limits}, not {value!r}")
+        return value
+
+    def parse(self, text: str) -> Any:
+        """The checked value that this text on a command line means."""
+        if self.optional and text.lower() == "none":
+            return None
+        for choice in self.choices:
+            if text == (choice.name if isinstance(choice, enum.Enum) else str(choice)):
+                return choice
+        if isinstance(self.kind, kinds.Truth):
+            return self.check(_TRUTHS.get(text.lower(), text))
+        return self.check(text if self.kind is kinds.TEXT else parse_literal(text))
+
+
+def parse_literal(text: str) -> Any:
+    """A number or another Python literal, or else the text itself."""
+    for convert in (int, float, ast.literal_eval):
+        try:
+            return convert(text)
+        except (ValueError, SyntaxError, TypeError):
+            continue
+    return text
+
+
+def unknown_parameter(model: str, name: str, known: Sequence[str]) -> ParameterError:
+    return ParameterError(f"{model} has no parameter {name!r}; {suggest(name, known)}")

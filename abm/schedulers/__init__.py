@@ -1,0 +1,1 @@
+"""Schedulers decide which agent acts next, and when."""

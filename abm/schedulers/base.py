@@ -1,0 +1,114 @@
+"""What every scheduler shares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import mesa
+import numpy as np
+from numpy.typing import NDArray
+
+from abm.engine.markers import Static, Vector, resized, unchecked, vector
+from abm.errors import DefinitionError
+from abm.population import Population, RowKeeper, Rows
+
+if TYPE_CHECKING:
+    from abm.model import Model
+
+# Why `_run` returned.
+FINISHED, PAUSED, UNTIDY = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Action(Static):
+    """A method, by name, of the agents of some classes."""
+
+    classes: tuple[type, ...]
+    method: str
+
+    def perform(self, population: Population, row: int) -> None:
+        """Call it on this row, if that is a living agent of the classes. Compiled, this is the dispatch."""
+        agent = population.agents[row]
+        if population.tags[row] > 0 and isinstance(agent, self.classes):
+            getattr(agent, self.method)()
+
+
+def agent_classes(given: tuple[Any, ...]) -> tuple[type, ...]:
+    """The classes that a scheduler was given; all agents if none."""
+    for cls in given:
+        if not (isinstance(cls, type) and issubclass(cls, mesa.Agent)):
+            raise DefinitionError(f"a scheduler takes agent classes, not {cls!r}")
+    return given or (mesa.Agent,)
+
+
+class Scheduler(RowKeeper):
+    """Assigned to `model.schedule`. It keeps a roster of the rows that may act, in order of creation."""
+
+    model: Model
+
+    def __init__(self, classes: tuple[type, ...]) -> None:
+        self.classes = classes
+        self.until = 0.0
+        self.budget = 0  # activations left before control returns to Python
+        self.roster: Vector = vector(0, np.int32)
+        self.enrolled = 0
+        self.rows_seen = 1
+
+    def _attach(self, model: Model) -> None:
+        if getattr(self, "model", model) is not model:
+            raise DefinitionError("this scheduler belongs to another model; make one for each model")
+        self.model, self.population, self.random = model, model._population, model.random
+        if self not in self.population.keepers:
+            self.population.add_keeper(self)
+        self._interrupt()
+
+    def _resize(self, keep: Rows, capacity: int) -> None:
+        self.roster = resized(self.roster, slice(0, self.enrolled), max(capacity, self.enrolled))
+
+    def _renumber(self, new_rows: NDArray[np.int32]) -> None:
+        roster = np.asarray(self.roster)[: self.enrolled]
+        kept = new_rows[roster][new_rows[roster] > 0]
+        self.enrolled = len(kept)
+        roster[: len(kept)] = kept
+        self.rows_seen = int(new_rows[: self.rows_seen].max()) + 1
+
+    @unchecked
+    def _enrol_newborns(self) -> None:
+        population = self.population
+        for row in range(self.rows_seen, population.rows):
+            self.roster[self.enrolled] = row
+            self.enrolled += population.holds(row, self.classes)
+        self.rows_seen = population.rows
+
+    @unchecked
+    def _strike_removed(self) -> None:
+        kept = 0
+        for i in range(self.enrolled):
+            row = self.roster[i]
+            self.roster[kept] = row
+            kept += self.population.tags[row] > 0
+        self.enrolled = kept
+
+    def _run(self) -> int:
+        """Work towards `until`, within `budget`. This is what the engine runs."""
+        raise NotImplementedError
+
+    def _now(self) -> float:
+        return self.model._time
+
+    def _interrupt(self) -> None:
+        """The model's clock was moved without this scheduler."""
+
+    def _advance(self, until: float, progress: Callable[[float], None] | None = None) -> None:
+        self.until = until
+        while (outcome := self.model._runner.run(self)) != FINISHED:
+            if outcome == UNTIDY:
+                self.population.tidy()
+            if progress is not None:
+                progress(self._now())
+
+    def step(self) -> None:
+        """Run one unit of time. For a model's own `step`, where `super().step()` does the same."""
+        self.model._advance_schedule(self._now() + 1)

@@ -1,0 +1,155 @@
+"""Independent Poisson clocks in exact continuous time.
+
+A logarithm for each event would cost more than a simple rule does. So events come in batches: the batch's
+length in time is one gamma draw, and the times inside it are worked out only if something asks, from
+numbers of their own, so that asking changes nothing. Each event picks one of `slots` places; a place
+that holds no agent is an event at which nothing happens, which leaves the others' clocks exact.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from abm.engine.markers import Vector, unchecked, vector
+from abm.schedulers.base import FINISHED, PAUSED, UNTIDY, Action, Scheduler, agent_classes
+
+_SHORTEST_BATCH, _LONGEST_BATCH = 8, 1024
+_LOW_63_BITS = 2**63 - 1
+
+
+class PoissonClocks(Scheduler):
+    """Each agent of these classes (by default, all) acts at random times, `rate` times per unit on average."""
+
+    def __init__(self, *classes: type, rate: float = 1.0, method: str = "step") -> None:
+        super().__init__(agent_classes(classes))
+        if not 0 < rate < math.inf:
+            raise ValueError(f"the rate of PoissonClocks must be above 0 and finite, not {rate}")
+        self._rate = float(rate)
+        self.action = Action(self.classes, method)
+        self.by_row = True  # whether places are rows, or entries of the roster
+        self.slots = 0
+        self.filled = 0
+        self.rows_known = 1
+        self.growing = False
+        self.length = self.cursor = self.clocked = 0  # events in the batch, done, and shown on the clock
+        self.starts = self.ends = 0.0
+        self.key = 0
+        self.timed = False
+        self.times: Vector = vector(_LONGEST_BATCH, np.float64)
+        self.interrupted = True
+
+    @property
+    def rate(self) -> float:
+        return self._rate
+
+    def _interrupt(self) -> None:
+        self.interrupted = True
+
+    def _renumber(self, new_rows: NDArray[np.int32]) -> None:
+        super()._renumber(new_rows)
+        self._interrupt()
+
+    @unchecked
+    def _run(self) -> int:
+        model, population = self.model, self.population
+        while model.running:
+            if population.rows != self.rows_known and not self.interrupted:
+                self.growing = True
+                self._count_places()
+                self.interrupted = self.filled > self.slots
+            if self.interrupted or self.cursor == self.length:
+                if population.is_untidy():
+                    return UNTIDY
+                self._begin_batch()
+            due = self.length if self.ends <= self.until and self.slots else self._events_by(self.until)
+            if self.cursor >= due:
+                self._now()
+                return FINISHED
+            if self.budget <= 0:
+                return PAUSED
+            first = self.cursor
+            self._run_events(min(due, first + self.budget))
+            self.budget -= self.cursor - first
+        return FINISHED
+
+    @unchecked
+    def _run_events(self, stop: int) -> None:
+        model, population, random, action = self.model, self.population, self.random, self.action
+        slots, filled, by_row, rows = self.slots, self.filled, self.by_row, self.rows_known
+        for cursor in range(self.cursor + 1, stop + 1):
+            self.cursor = cursor
+            slot = random._below(slots)
+            if slot < filled:
+                action.perform(population, slot + 1 if by_row else self.roster[slot])
+                if population.rows != rows or not model.running:
+                    return
+
+    @unchecked
+    def _count_places(self) -> None:
+        if not self.by_row:
+            self._enrol_newborns()
+        self.rows_known = self.population.rows
+        self.filled = self.rows_known - 1 if self.by_row else self.enrolled
+
+    @unchecked
+    def _begin_batch(self) -> None:
+        # Cutting a batch short is exact, because the clocks have no memory.
+        self.starts = self._now()
+        acting = self.population.count(self.classes)
+        self.by_row = 8 * acting >= 7 * (self.population.rows - 1)
+        self._count_places()
+        if 8 * acting < 7 * self.filled:
+            self._strike_removed()
+            self.filled = self.enrolled
+        self.slots = self.filled + (self.filled // 8 + 4 if self.growing and acting else 0)
+        self.length = max(_SHORTEST_BATCH, min(_LONGEST_BATCH, 2 * self.cursor))
+        self.cursor = self.clocked = 0
+        self.growing = self.timed = self.interrupted = False
+        if self.slots:
+            self.key = self.random._bits()
+            self.ends = self.starts + self.random.gammavariate(self.length, 1.0) / (self.slots * self._rate)
+
+    @unchecked
+    def _work_out_times(self) -> None:
+        """Given the last event's time, the gaps are exponential draws scaled to fit."""
+        total = 0.0
+        for i in range(self.length):
+            total -= math.log(_keyed_uniform(self.key, i))
+            self.times[i] = total
+        scale = (self.ends - self.starts) / total
+        for i in range(self.length):
+            self.times[i] = min(self.starts + self.times[i] * scale, self.ends)
+        self.times[self.length - 1] = self.ends
+        self.timed = True
+
+    @unchecked
+    def _time_of(self, event: int) -> float:
+        if not self.timed:
+            self._work_out_times()
+        return self.times[event]  # type: ignore[no-any-return]
+
+    @unchecked
+    def _events_by(self, time: float) -> int:
+        count = self.cursor
+        while self.slots and self._time_of(count) <= time:
+            count += 1
+        return count
+
+    @unchecked
+    def _now(self) -> float:
+        if self.clocked != self.cursor:
+            self.clocked = self.cursor
+            self.model._time = self.ends if self.cursor == self.length else self._time_of(self.cursor - 1)
+        return self.model._time
+
+
+@unchecked
+def _keyed_uniform(key: int, index: int) -> float:
+    """A number in (0, 1) that depends only on its arguments: SplitMix's mixing, on 63 bits."""
+    x = (key + index * 0x1E3779B97F4A7C15) & _LOW_63_BITS
+    x = ((x ^ x >> 30) * 0x3F58476D1CE4E5B9) & _LOW_63_BITS
+    x = ((x ^ x >> 27) * 0x14D049BB133111EB) & _LOW_63_BITS
+    return (((x ^ x >> 31) >> 11) + 0.5) * 2.0**-52

@@ -1,0 +1,148 @@
+"""Schedulers that work in rounds, one at each whole time. An agent born in a round waits for the next."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import mesa
+import numpy as np
+from numpy.typing import NDArray
+
+from abm.engine.markers import Static, Vector, resized, unchecked, vector
+from abm.errors import DefinitionError
+from abm.population import Rows
+from abm.schedulers.base import FINISHED, PAUSED, UNTIDY, Action, Scheduler, agent_classes
+
+_BETWEEN_ROUNDS = -1
+
+
+@dataclass(frozen=True)
+class AgentStage(Static):
+    action: Action
+
+    @unchecked
+    def work(self, rounds: Rounds) -> bool:
+        """Go on with this stage, within the budget. Returns whether it is complete."""
+        if not rounds.lined_up:
+            rounds.lined_up = True
+            self.line_up(rounds)
+        stop = min(rounds.waiting, rounds.cursor + rounds.budget)
+        rounds.budget -= stop - rounds.cursor
+        for i in range(rounds.cursor, stop):
+            rounds.cursor = i + 1
+            self.activate(rounds, rounds.order[i])
+        return stop == rounds.waiting
+
+    @unchecked
+    def line_up(self, rounds: Rounds) -> None:
+        count = 0
+        for i in range(rounds.enrolled):
+            row = rounds.order[count] = rounds.roster[i]
+            count += rounds.population.holds(row, self.action.classes)
+        if rounds.shuffle:
+            rounds.random._shuffle(rounds.order, count)
+        rounds.cursor, rounds.waiting = 0, count
+
+    def activate(self, rounds: Any, row: int) -> None:
+        self.action.perform(rounds.population, row)
+
+
+@dataclass(frozen=True)
+class ModelStage(Static):
+    method: str
+
+    def work(self, rounds: Rounds) -> bool:
+        if not rounds.lined_up:
+            rounds.lined_up = True
+            getattr(rounds.model, self.method)()
+            rounds.budget -= 1 + rounds.population.living
+        return True
+
+
+class Rounds(Scheduler):
+    """Runs its stages in turn, each round. It can pause between any two activations."""
+
+    def __init__(self, stages: tuple[Any, ...], shuffle: bool) -> None:
+        acting = (cls for stage in stages if isinstance(stage, AgentStage) for cls in stage.action.classes)
+        super().__init__(tuple(dict.fromkeys(acting)))
+        self.stages = stages
+        self.shuffle = bool(shuffle)
+        self.stage = _BETWEEN_ROUNDS
+        self.lined_up = False
+        self.order: Vector = vector(0, np.int32)
+        self.waiting = 0
+        self.cursor = 0
+
+    def _resize(self, keep: Rows, capacity: int) -> None:
+        super()._resize(keep, capacity)
+        self.order = resized(self.order, slice(0, self.waiting), max(capacity, self.waiting))
+
+    def _renumber(self, new_rows: NDArray[np.int32]) -> None:
+        super()._renumber(new_rows)
+        order = np.asarray(self.order)[: self.waiting]
+        order[:] = new_rows[order]
+
+    @unchecked
+    def _run(self) -> int:
+        model = self.model
+        while self.budget > 0:
+            if self.stage == _BETWEEN_ROUNDS:
+                if self.population.is_untidy():
+                    return UNTIDY
+                due = math.floor(model._time) + 1.0
+                if due > self.until or not model.running:
+                    return FINISHED
+                model._time = due
+                self._strike_removed()
+                self._enrol_newborns()
+                self.stage = 0
+                self.budget -= 1
+            if self.stages[self.stage].work(self):
+                self.lined_up = False
+                self.stage = self.stage + 1 if self.stage + 1 < len(self.stages) else _BETWEEN_ROUNDS
+        return PAUSED
+
+
+class Sequential(Rounds):
+    """Each round, the agents of these classes (by default, all) act in order of creation."""
+
+    def __init__(self, *classes: type, method: str = "step") -> None:
+        super().__init__((AgentStage(Action(agent_classes(classes), method)),), shuffle=False)
+
+
+class RandomOrder(Rounds):
+    """Each round, the agents of these classes (by default, all) act in a fresh random order."""
+
+    def __init__(self, *classes: type, method: str = "step") -> None:
+        super().__init__((AgentStage(Action(agent_classes(classes), method)),), shuffle=True)
+
+
+class Staged(Rounds):
+    """Each round runs these stages in turn.
+
+    A stage is a class, whose agents `step`; a method's name, which all agents run; a pair of class and name;
+    or a method of the model, which runs once. With `shuffle`, each stage has a fresh random order.
+    """
+
+    def __init__(self, *stages: Any, shuffle: bool = False) -> None:
+        if not stages:
+            raise DefinitionError("Staged needs at least one stage")
+        super().__init__(tuple(map(_stage, stages)), shuffle)
+
+
+def _stage(given: Any) -> AgentStage | ModelStage:
+    match given:
+        case str():
+            return AgentStage(Action(agent_classes(()), given))
+        case type():
+            return AgentStage(Action(agent_classes((given,)), "step"))
+        case (cls, str(method)):
+            return AgentStage(Action(agent_classes((cls,)), method))
+        case _ if inspect.ismethod(given) and isinstance(given.__self__, mesa.Model):
+            return ModelStage(given.__name__)
+    raise DefinitionError(
+        f"a stage is an agent class, a method's name, a pair of the two, or a method of the model; not {given!r}"
+    )

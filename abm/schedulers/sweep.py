@@ -1,0 +1,38 @@
+"""One pass over a set of agents: what `AgentSet.do` and `shuffle_do` run."""
+
+import mesa
+import numpy as np
+from numpy.typing import NDArray
+
+from abm.engine.markers import Component, Vector, unchecked
+from abm.population import Population
+from abm.schedulers.base import FINISHED, PAUSED, Action
+
+
+class Sweep(Component):
+    def __init__(
+        self, population: Population, rows: NDArray[np.int32], cls: type | None, method: str, shuffle: bool
+    ) -> None:
+        self.population = population
+        self.random = population.model.random
+        self.action = Action((cls or mesa.Agent,), method)
+        self.order: Vector = rows.data
+        self.shuffle = shuffle
+        self.cursor = 0
+        self.budget = 0
+
+    def run(self) -> None:
+        while len(self.order) and self.population.model._runner.run(self) != FINISHED:
+            pass
+
+    @unchecked
+    def _run(self) -> int:
+        count = len(self.order)
+        if self.shuffle:
+            self.shuffle = False
+            self.random._shuffle(self.order, count)
+        stop = min(count, self.cursor + self.budget)
+        for i in range(self.cursor, stop):
+            self.action.perform(self.population, self.order[i])
+        self.cursor = stop
+        return FINISHED if stop == count else PAUSED

@@ -1,0 +1,1 @@
+"""Spaces say where agents are, and who is near whom."""

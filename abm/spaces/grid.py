@@ -1,0 +1,138 @@
+"""A rectangle of cells."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from abm.engine.markers import unchecked
+from abm.errors import InputError, SpaceError, suggest
+from abm.spaces.discrete import DiscreteSpace
+
+MAX_RADIUS = 20
+_NEIGHBORHOODS = ("moore", "von_neumann")
+
+
+class Grid(DiscreteSpace):
+    """Cells at `(x, y)`, from `(0, 0)` to `(width - 1, height - 1)`, between walls or on a torus.
+
+    A cell's neighbourhood is the square ("moore") or diamond ("von_neumann") within `radius`, less the cell.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        height: int,
+        *,
+        torus: bool = False,
+        capacity: int | None = None,
+        neighborhood: Literal["moore", "von_neumann"] = "moore",
+        radius: int = 1,
+    ) -> None:
+        self.width, self.height, radius = map(operator.index, (width, height, radius))
+        if min(self.width, self.height) < 1:
+            raise InputError(f"a grid needs a width and height of at least 1, not {width} and {height}")
+        if neighborhood not in _NEIGHBORHOODS:
+            raise InputError(
+                f"unknown neighborhood {neighborhood!r}; {suggest(neighborhood, _NEIGHBORHOODS)}"
+            )
+        if not 1 <= radius <= MAX_RADIUS:
+            raise InputError(
+                f"a grid's radius must be from 1 to {MAX_RADIUS}, not {radius}; neighbors(radius) has no limit"
+            )
+        super().__init__((self.width, self.height), capacity, radius)
+        self.torus = bool(torus)
+        self.neighborhood = neighborhood
+        self.diagonals = neighborhood == "moore"
+        self._tabulate_adjacency()
+
+    def _tabulate_adjacency(self) -> None:
+        (xs, x_kinds), (ys, y_kinds) = (_distinct_places(side, self.radius) for side in self.shape)
+        examples = [x * self.height + y for x in xs for y in ys]
+        offsets = [np.array(self._cells_within(cell, self.radius), np.int32) - cell for cell in examples]
+        self.patterns = np.add.outer(x_kinds * len(ys), y_kinds).ravel().data
+        self.starts = np.cumsum([0, *map(len, offsets)]).data
+        self.offsets = np.concatenate(offsets).data
+
+    @unchecked
+    def _steps(self, at: int, side: int, reach: int) -> range:
+        """The steps along one side that stay on the grid, and reach no cell twice."""
+        if self.torus:
+            return range(-min(reach, (side - 1) // 2), min(reach, side // 2) + 1)
+        return range(-min(reach, at), min(reach, side - 1 - at) + 1)
+
+    @unchecked
+    def _cells_within(self, cell: int, radius: int) -> list[int]:
+        x, y = self._position_of(cell)
+        cells = []
+        for dx in self._steps(x, self.width, radius):
+            column = (x + dx) % self.width * self.height
+            for dy in self._steps(y, self.height, radius if self.diagonals else radius - abs(dx)):
+                if dx or dy:
+                    cells.append(column + (y + dy) % self.height)
+        return cells
+
+    def contains(self, pos: tuple[int, int]) -> bool:
+        """Whether an agent can be sent there. On a torus, any position wraps round to a cell."""
+        x, y = pos
+        return self.torus or (0 <= x < self.width and 0 <= y < self.height)
+
+    def _cell_at(self, pos: Any) -> int:
+        x, y = pos
+        x, y = operator.index(x), operator.index(y)
+        if not (0 <= x < self.width and 0 <= y < self.height):
+            if not self.torus:
+                raise SpaceError(f"({x}, {y}) is outside the {self.width} by {self.height} grid")
+            x, y = x % self.width, y % self.height
+        return x * self.height + y  # type: ignore[no-any-return]
+
+    def _cells_at(self, positions: Any) -> NDArray[Any]:
+        pairs = np.asarray(positions)
+        if pairs.dtype.kind not in "iu" or pairs.ndim not in (1, 2) or pairs.shape[-1] != 2:
+            raise SpaceError("positions on a grid are pairs of whole numbers, (x, y)")
+        outside = ((pairs < 0) | (pairs >= self.shape)).any(axis=-1)
+        if outside.any():
+            self._cell_at(pairs[outside][0].tolist())  # raises, unless it wraps round
+        return np.asarray(np.ravel_multi_index(tuple(pairs.T), self.shape, mode="wrap"))
+
+    @unchecked
+    def _position_of(self, cell: int) -> tuple[int, int]:
+        return divmod(cell, self.height)
+
+    def edge_ends(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        values = np.asarray(values).reshape(self.shape)
+        here, there = [values[:0].ravel()], [values[:0].ravel()]
+        for dx in self._steps(0, self.width, self.radius):
+            reach = self.radius if self.diagonals else self.radius - abs(dx)
+            dys = self._steps(0, self.height, reach)
+            for dy in dys if self.torus else range(1 - dys.stop, dys.stop):
+                near, far = self._shifted(values, dx, dy)
+                here.append(near)
+                there.append(far)
+        return np.concatenate(here), np.concatenate(there)
+
+    def _shifted(self, values: NDArray[Any], dx: int, dy: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The values at both ends of each step by (dx, dy), unless the opposite step already counts them."""
+        w, h = self.shape
+        step, opposite = ((dx % w, dy % h), (-dx % w, -dy % h)) if self.torus else ((dx, dy), (-dx, -dy))
+        if step < opposite or not (dx or dy):
+            return values[:0].ravel(), values[:0].ravel()
+        if not self.torus:
+            low, high = max(-dy, 0), h - max(dy, 0)
+            return values[: w - dx, low:high].ravel(), values[dx:, low + dy : high + dy].ravel()
+        far = np.roll(values, (-dx, -dy), (0, 1))
+        if step == opposite:  # half way round, where the step undoes itself
+            half = np.s_[: w // 2] if dx else np.s_[:, : h // 2]
+            return values[half].ravel(), far[half].ravel()
+        return values.ravel(), far.ravel()
+
+
+def _distinct_places(side: int, radius: int) -> tuple[list[int], NDArray[np.int16]]:
+    """Along one side, the places that differ in how near the ends they are, and which each place is like."""
+    places = [*range(min(side, radius + 1)), *range(max(radius + 1, side - radius), side)]
+    kinds = np.full(side, radius, np.int16)
+    kinds[places] = np.arange(len(places))
+    return places, kinds

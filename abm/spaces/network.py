@@ -1,0 +1,121 @@
+"""The nodes of a graph as cells."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from abm.engine.markers import Vector, unchecked, vector
+from abm.errors import InputError, SpaceError
+from abm.spaces.discrete import DiscreteSpace
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class Network(DiscreteSpace):
+    """A fixed copy of a networkx graph. Repeated edges count once, and self-loops not at all.
+
+    A position is a node's number: `nodes[pos]` is its label and `index(label)` its number. Nodes labelled
+    0 to n - 1 keep their labels as numbers. In a directed graph, a node's neighbours are its successors.
+    """
+
+    def __init__(self, graph: nx.Graph[Any], *, capacity: int | None = None) -> None:
+        if not hasattr(graph, "is_directed"):
+            raise InputError(f"Network takes a networkx graph, not {type(graph).__name__}")
+        nodes = list(graph)
+        numbers = {node: i for i, node in enumerate(nodes)}
+        ends = np.fromiter((numbers[node] for edge in graph.edges() for node in edge), np.int64).reshape(
+            -1, 2
+        )
+        self._connect(nodes, ends, graph.is_directed(), capacity)
+
+    @classmethod
+    def from_edges(
+        cls, nodes: Sequence[Hashable], ends: Any, *, directed: bool = False, capacity: int | None = None
+    ) -> Network:
+        """A network from its nodes' labels and an (edges, 2) array of indices into them, without networkx."""
+        pairs = np.asarray(ends, np.int64).reshape(-1, 2)
+        if len(pairs) and not 0 <= pairs.min() <= pairs.max() < len(nodes):
+            raise InputError(f"the ends of edges must be from 0 to {len(nodes) - 1}")
+        network = cls.__new__(cls)
+        network._connect(list(nodes), pairs, directed, capacity)
+        return network
+
+    def _connect(self, nodes: list[Any], ends: NDArray[Any], directed: bool, capacity: int | None) -> None:
+        size = len(nodes)
+        super().__init__((size,), capacity, radius=1)
+        if all(isinstance(node, int | np.integer) and 0 <= node < size for node in nodes):
+            ends, nodes = np.array(nodes, np.int64)[ends], list(range(size))
+        self.nodes = nodes
+        self.directed = directed
+        ends = ends[ends[:, 0] != ends[:, 1]]
+        if not directed:
+            ends = np.concatenate([ends, ends[:, ::-1]])
+        links = np.sort(ends[:, 0] * size + ends[:, 1])
+        sources, targets = np.divmod(links[np.diff(links, prepend=-1) != 0], max(size, 1))
+        self.patterns = np.arange(size, dtype=np.int32).data
+        self.starts = np.searchsorted(sources, np.arange(size + 1)).data
+        self.offsets = (targets - sources).astype(np.int32).data
+        self.visited: Vector = vector(size, np.bool_)
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, int]:
+        return {node: i for i, node in enumerate(self.nodes)}
+
+    def index(self, node: Hashable) -> int:
+        """The position of the node with this label."""
+        if node not in self._numbers:
+            raise InputError(f"the network has no node {node!r}")
+        return self._numbers[node]
+
+    @cached_property
+    def edges(self) -> NDArray[np.intp]:
+        """Each edge once, as a row of two positions."""
+        sources = np.repeat(np.arange(self.size), self.degrees())
+        pairs = np.stack([sources, sources + np.asarray(self.offsets)])
+        return np.ascontiguousarray(pairs if self.directed else pairs[:, pairs[0] < pairs[1]]).T
+
+    def edge_ends(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        return np.take(values, self.edges[:, 0]), np.take(values, self.edges[:, 1])
+
+    @unchecked
+    def _cells_within(self, cell: int, radius: int) -> list[int]:
+        found = [cell]
+        self.visited[cell] = True
+        done = 0
+        for _ in range(min(radius, self.size)):
+            ring_end = len(found)
+            for i in range(done, ring_end):
+                source = found[i]
+                for k in range(self.starts[source], self.starts[source + 1]):
+                    target = source + self.offsets[k]
+                    if not self.visited[target]:
+                        self.visited[target] = True
+                        found.append(target)
+            done = ring_end
+        for node in found:
+            self.visited[node] = False
+        return found[1:]
+
+    def _cell_at(self, pos: Any) -> int:
+        cell = operator.index(pos)
+        if not 0 <= cell < self.size:
+            raise SpaceError(f"there is no node number {cell} in a network of {self.size}")
+        return cell
+
+    def _cells_at(self, positions: Any) -> NDArray[Any]:
+        cells = np.asarray(positions)
+        if cells.dtype.kind not in "iu" or cells.ndim > 1:
+            raise SpaceError("positions on a network are node numbers; index(label) gives a label's number")
+        for extreme in cells.min(), cells.max():
+            self._cell_at(extreme)
+        return cells
+
+    def _position_of(self, cell: int) -> int:
+        return cell
