@@ -56,6 +56,7 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
         population = self._population
         if self._listed is None:
             self._listed = {}
+            population.reordered |= self._ids[1] is None
         if population is None:
             return self._listed
         if self._class is not None and self._ids[0] < (self._ids[1] or population.next_id):

@@ -6,6 +6,9 @@ import numpy as np
 
 from abm import kinds
 
+# NumPy would take None as a new axis, and read or write the whole array.
+NO_POSITION = "an array was indexed with None: is this agent on the space?"
+
 
 class ModelArray(np.ndarray[Any, Any]):
     """A view whose single elements are Python numbers, and are checked when written.
@@ -14,10 +17,14 @@ class ModelArray(np.ndarray[Any, Any]):
     """
 
     def __getitem__(self, index: Any) -> Any:
+        if index is None:
+            raise IndexError(NO_POSITION)
         found: Any = super().__getitem__(index)
         return found.item() if isinstance(found, np.generic) else found
 
     def __setitem__(self, index: Any, value: Any) -> None:
+        if index is None:
+            raise IndexError(NO_POSITION)
         if isinstance(value, int | float):
             value = kinds.number_kind(self.dtype).fit(value, "an element of this array")
         super().__setitem__(index, value)

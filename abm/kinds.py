@@ -137,10 +137,7 @@ class Text(Kind):
         return str.__str__(value)
 
     def encode(self, value: Any, population: Population) -> int:
-        if value not in population.text_codes:
-            population.text_codes[value] = len(population.texts)
-            population.texts.append(value)
-        return population.text_codes[value]
+        return population.text_code(value)
 
     def decode(self, code: Any, population: Population) -> str:
         return population.texts[code]

@@ -104,12 +104,20 @@ class Population(Component):
         self.tags: Vector = vector(self.capacity, np.int8)  # 1 + index of the class; negative if removed
         self.ids: Vector = vector(self.capacity, np.int64)
         self.counts: Vector = vector(MAX_CLASSES + 1, np.int64)  # living agents, by tag
+        self.reordered = False  # whether one of the model's own agent sets has been edited in place
         self.texts = [""]
         self.text_codes = {"": 0}
         # Attributes set on single agents without being declared. Compiled code cannot see them.
         self.undeclared: set[tuple[type, str]] = set()
         self.agents = Views({0: None})
         self.agents.population = self
+
+    def text_code(self, text: str) -> int:
+        """Strings are stored as their places in `texts`."""
+        if text not in self.text_codes:
+            self.text_codes[text] = len(self.texts)
+            self.texts.append(text)
+        return self.text_codes[text]
 
     def add_keeper(self, keeper: RowKeeper) -> None:
         self.keepers.append(keeper)
@@ -198,6 +206,13 @@ class Population(Component):
             found[count] = row
             count += self.holds(row, classes, exact)
         return self.agents.first(found, count)
+
+    @unchecked
+    def nth(self, classes: Classes, exact: bool, index: int) -> Any:
+        """`members(classes, exact)[index]`, for an index that is in range."""
+        if self.count(classes, exact) == self.rows - 1:
+            return self.agents[index + 1]
+        return self.members(classes, exact)[index]
 
     def select(self, classes: Classes, exact: bool = False, start: int = 1, stop: int | None = None) -> Rows:
         """The rows of the living agents of these classes: a slice, if that is all of them."""

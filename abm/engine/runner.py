@@ -1,10 +1,97 @@
+"""Choosing the engine, and running a scheduler in slices short enough for progress bars and Ctrl-C."""
+
+from __future__ import annotations
+
+import time
+import warnings
+from typing import TYPE_CHECKING, Any
+
+from abm.errors import CompileError, InterpretedWarning, ParameterError
+
+if TYPE_CHECKING:
+    from abm.engine.kernel import Kernel, Link
+    from abm.model import Model
+
+ENGINES = ("auto", "compiled", "python")
+_SLICE_SECONDS = 0.03
+_FIRST_BUDGET, _FASTEST_GROWTH = 256, 64
+_KERNELS_KEPT = 32  # for each class of model
+
+
 class Runner:
-    def __init__(self, model, engine):
-        self.model = model
+    """Runs drivers: schedulers and sweeps, which have a `budget` of activations and a `_run` method."""
 
-    def engine_in_use(self):
-        return "python"
+    def __init__(self, model: Model, engine: str) -> None:
+        if engine not in ENGINES:
+            raise ParameterError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
+        self.model, self.engine = model, engine
+        self._links: dict[Any, Link] = {}
+        self._budgets: dict[Any, int] = {}
+        self._noticed: set[str | None] = set()
 
-    def run(self, part):
-        part.budget = 20000
-        return part._run()
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Runner, (None, self.engine), {"model": self.model, "_noticed": self._noticed}
+
+    def engine_in_use(self) -> str:
+        if self.engine != "python" and self.model.schedule is not None:
+            self._link(self.model.schedule)
+        if not self._links:
+            return "compiled" if self.engine == "compiled" else "python"
+        return "python" if any(link.kernel.refusal for link in self._links.values()) else "compiled"
+
+    def run(self, driver: Any) -> int:
+        key = _key(driver)
+        budget = driver.budget = self._budgets.get(key, _FIRST_BUDGET)
+        link = None if self.engine == "python" else self._link(driver)
+        started = time.perf_counter()
+        outcome: int = driver._run() if link is None or link.kernel.refusal else link.run()
+        if (used := budget - driver.budget) > 0:
+            fitting = used * _SLICE_SECONDS / max(time.perf_counter() - started, 1e-9)
+            self._budgets[key] = int(max(1, min(fitting, max(budget, _FASTEST_GROWTH * used))))
+        return outcome
+
+    def _link(self, driver: Any) -> Link:
+        """The link for this driver, loaded with the model's present state."""
+        key = _key(driver)
+        link = self._links.get(key)
+        if link is None or not (link.plan.code_is_unchanged() and link.load(driver)):
+            link = self._links[key] = self._new_link(driver)
+        refusal = link.kernel.refusal
+        if refusal is not None and self.engine == "compiled":
+            raise CompileError(f"{refusal}, which does not compile; engine='auto' runs it interpreted")
+        if refusal is not None and refusal not in self._noticed:
+            self._noticed.add(refusal)
+            message = f"{refusal}, which does not compile, so {type(self.model).__name__} runs interpreted"
+            warnings.warn(message, InterpretedWarning, stacklevel=1)
+        return link
+
+    def _new_link(self, driver: Any) -> Link:
+        # Imported here, so that interpreted runs never wait for Numba.
+        from abm.engine.kernel import Link
+        from abm.engine.program import compile_kernel
+
+        kernels = _kernels_of(type(self.model))
+        for kernel in reversed(kernels):
+            if kernel.plan.code_is_unchanged() and (link := Link(kernel, self.model)).load(driver):
+                return link
+        kernels.append(kernel := compile_kernel(self.model, driver))
+        del kernels[:-_KERNELS_KEPT]
+        link = Link(kernel, self.model)
+        if not link.load(driver) and kernel.refusal is None:
+            raise RuntimeError("the model does not match the code that was just compiled for it")
+        return link
+
+
+def _key(driver: Any) -> Any:
+    return type(driver), getattr(driver, "action", None)
+
+
+class _Kernels(list["Kernel"]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Kernels, ()  # a class that is sent to another process leaves its machine code behind
+
+
+def _kernels_of(model_class: type) -> list[Kernel]:
+    if "_kernels" not in vars(model_class):
+        model_class._kernels = _Kernels()  # type: ignore[attr-defined]
+    return vars(model_class)["_kernels"]  # type: ignore[no-any-return]

@@ -32,6 +32,7 @@ class Sweep(Component):
             self.shuffle = False
             self.random._shuffle(self.order, count)
         stop = min(count, self.cursor + self.budget)
+        self.budget -= stop - self.cursor
         for i in range(self.cursor, stop):
             self.action.perform(self.population, self.order[i])
         self.cursor = stop

@@ -247,6 +247,10 @@ class DiscreteSpace(Space):
                 return None
             if row := self.heads[cell]:
                 return self.agents[row]
+        return self._any_neighbor(agent)
+
+    @unchecked
+    def _any_neighbor(self, agent: Agent) -> Any:
         found = self.neighbors(agent)
         return found[self.random._below(len(found))] if found else None
 

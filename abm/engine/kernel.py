@@ -1,0 +1,182 @@
+"""Running compiled code, and turning what it reports back into Python values and exceptions."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from abm.engine import block
+from abm.engine import types as t
+from abm.engine.plan import Block, Plan, contents
+from abm.engine.refusal import Place
+
+if TYPE_CHECKING:
+    from abm.model import Model
+
+# Called with the GIL held, so that ctypes raises any exception that a callback left set.
+_ENTRY = ctypes.PYFUNCTYPE(ctypes.c_int32, ctypes.c_void_p)
+_FIRST_CHUNK_WORDS = 8192
+_DEEPEST_RECURSION = 2000  # what the smallest stack of a thread can take
+
+
+class Site(NamedTuple):
+    """Something for Python to do, on values of these types."""
+
+    action: Callable[..., object]
+    types: list[t.Type]
+
+
+@dataclass
+class Kernel:
+    """Compiled code, or the reason why there is none, with what it assumes."""
+
+    plan: Plan
+    address: int = 0
+    sites: Sequence[Site] = ()
+    places: Sequence[Place] = ()
+    keep_alive: Any = field(default=None, repr=False)
+    refusal: str | None = None
+
+
+class Link(Block):
+    """A kernel, joined to one model."""
+
+    def __init__(self, kernel: Kernel, model: Model) -> None:
+        super().__init__(kernel.plan, model)
+        self.kernel = kernel
+        self._entry = _ENTRY(kernel.address)
+        self._random_state: Any = self.memory.view(np.uint64).data
+        self._chunks: list[NDArray[np.int64]] = []
+        self._first_chunk = self._next_chunk(0, _FIRST_CHUNK_WORDS // 2)
+
+    def run(self) -> int:
+        """Run on the state that `load` put in the block."""
+        ints = self.ints
+        callback = self._callback
+        ints[block.HOST] = id(callback)
+        ints[block.ARENA_TOP], ints[block.ARENA_END] = self._first_chunk + 8, self._chunks[0].item(0)
+        ints[block.CALLS_LEFT] = min(sys.getrecursionlimit(), _DEEPEST_RECURSION)
+        ints[block.TRACE_LENGTH] = 0
+        self._load_random()
+        try:
+            try:
+                status = self._entry(self.address)
+            finally:
+                self._store_all()
+            if status:
+                self._perform(status)
+                raise ArithmeticError("compiled code stopped where Python would not; use engine='python'")
+        except BaseException as error:
+            self._add_frames(error)
+            raise
+        return ints[block.RESULT]  # type: ignore[no-any-return]
+
+    def _load_random(self) -> None:
+        for word, value in zip(block.RANDOM_STATE, self.model.random._stream.get_state(), strict=True):
+            self._random_state[word] = value
+
+    def _store_all(self) -> None:
+        self.store()
+        self.model.random._stream.set_state(self._random_state[: len(block.RANDOM_STATE)].tolist())
+
+    def _callback(self, request: int, first: int, second: int) -> int:
+        if request == block.GROW_ARENA:
+            return self._next_chunk(first, second)
+        if request != block.CHECK_SIGNALS:  # for which it is enough that Python code has run
+            self._store_all()
+            self._perform(request)
+            if not self.load(self.parts[1]):
+                raise RuntimeError("the model changed its structure while compiled code was running")
+            self._load_random()
+        return 0
+
+    def _next_chunk(self, end: int, words: int) -> int:
+        """The address of the chunk that follows the one ending at `end`, with room for `words`."""
+        chunks = self._chunks
+        index = next((i + 1 for i, chunk in enumerate(chunks) if chunk[0] == end), 0)
+        if index == len(chunks) or len(chunks[index]) <= words:
+            chunk = np.empty(2 * max(words, len(chunks[index - 1]) if index else 0), np.int64)
+            chunk[0] = chunk.ctypes.data + chunk.nbytes
+            chunks[index:] = [chunk]
+        return chunks[index].ctypes.data
+
+    def _perform(self, site_number: int) -> None:
+        site = self.kernel.sites[site_number - 1]
+        words = iter(self.ints[block.PAYLOAD.start : block.PAYLOAD.stop])
+        site.action(*[self._box(of, words) for of in site.types])
+
+    def _box(self, of: Any, words: Iterator[int]) -> Any:
+        """The Python value that the next words stand for."""
+        population = self.model._population
+        match of:
+            case t.Int():
+                return next(words)
+            case t.Float():
+                return struct.unpack("d", struct.pack("q", next(words)))[0]
+            case t.Bool():
+                return bool(next(words))
+            case t.Text():
+                return population.texts[next(words)]
+            case t.Member():
+                return of.kind.decode(next(words), population)
+            case t.AgentType():
+                return population.agents[next(words)]
+            case t.Constant():
+                return of.value
+            case t.Part():
+                return self.parts[of.index]
+            case t.Array():
+                return contents(self.parts[of.part])[of.attribute]
+            case t.AgentQuery():
+                return self.model.agents_by_type[of.cls] if of.exact else self.model.agents
+            case t.List():
+                data, length = _words_at(next(words), 2)
+                elements = iter(_words_at(data, length * of.element.words))
+                return [self._box(of.element, elements) for _ in range(length)]
+            case t.Union():
+                tag = next(words)
+                each = [[next(words) for _ in range(member.words)] for member in of.members]
+                return self._box(of.members[tag], iter(each[tag]))
+            case t.Tuple() | t.Table() | t.Range() | t.Deferred():
+                items = [self._box(item, words) for item in of.items]
+                if isinstance(of, t.Range):
+                    return range(items[0], items[0] + items[1] * items[2], items[1])
+                return of.info(*items) if isinstance(of, t.Deferred) else (of.info or tuple)(items)
+        for _ in range(of.words):
+            next(words)
+        return _Opaque(str(of))
+
+    def _add_frames(self, error: BaseException) -> None:
+        """Give the error the frames that it would have passed through in the interpreter."""
+        traceback = error.__traceback__.tb_next if error.__traceback__ else None
+        while traceback is not None and traceback.tb_frame.f_code.co_filename == __file__:
+            traceback = traceback.tb_next
+        for number in self.ints[block.TRACE.start : block.TRACE.start + self.ints[block.TRACE_LENGTH]]:
+            traceback = _frame_at(self.kernel.places[number], traceback)
+        error.__traceback__ = traceback
+
+
+class _Opaque(str):
+    """Stands for a value that has no Python form outside compiled code, in a message."""
+
+
+def _words_at(address: int, count: int) -> list[int]:
+    return list((ctypes.c_int64 * count).from_address(address)) if count else []
+
+
+def _frame_at(place: Place, inner: TracebackType | None) -> TracebackType:
+    def stand_in() -> Any:
+        return sys._getframe()
+
+    stand_in.__code__ = stand_in.__code__.replace(
+        co_filename=place.filename, co_name=place.function.rpartition(".")[2], co_firstlineno=place.line
+    )
+    return TracebackType(inner, stand_in(), -1, place.line)

@@ -1,0 +1,220 @@
+"""Building a plan while compiling: every fact that is read from the model or its code is noted here."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import mesa
+import numpy as np
+
+from abm import kinds
+from abm.arrays import ModelArray
+from abm.declarations import MISSING
+from abm.engine import block
+from abm.engine import types as t
+from abm.engine.markers import Component, Static
+from abm.engine.plan import Plan, contents, outline
+from abm.engine.refusal import Unsupported
+from abm.engine.sources import is_library
+from abm.population import Views
+from abm.randomness import Random
+
+if TYPE_CHECKING:
+    from abm.model import Model
+
+NUMBER_TYPES: dict[type, t.Type] = {int: t.INT, float: t.FLOAT, bool: t.BOOL}
+
+
+class NewClass(Exception):
+    """A rule creates agents of a class that the population has not met, so compilation must start again."""
+
+    def __init__(self, cls: Any) -> None:
+        self.cls = cls
+
+
+class Slot(NamedTuple):
+    """An attribute of a part that has a word in the block."""
+
+    word: int
+    type: t.Type
+    form: Any  # int, float or bool, or the kind that codes it
+
+
+class Layout:
+    def __init__(self, model: Model, driver: Any) -> None:
+        self.population = model._population
+        self.plan = Plan(self.population.classes, roots=(type(model), type(driver)))
+        self.size = block.FIRST_FREE
+        self.samples: list[Any] = [model, driver]
+        self.model, self.driver = t.Part(0, type(model)), t.Part(1, type(driver))
+        self.tags = {cls: tag for tag, cls in enumerate(self.plan.classes, 1)}
+        self.any_agent = t.AgentType(self.plan.classes)
+        self._holdings: dict[tuple[int, Any], Any] = {}
+        self._watched: dict[Any, Any] = {}
+        self._live: dict[Any, int] = {}
+
+    def finish(self) -> Plan:
+        self.plan.size = self.size
+        return self.plan
+
+    def _take(self, count: int = 1) -> int:
+        self.size += count
+        return self.size - count
+
+    # Facts about code
+
+    def watch(self, key: Any, getter: Callable[[], Any]) -> Any:
+        """What `getter` gives now. The kernel is valid only while it gives that same object."""
+        if key not in self._watched:
+            self._watched[key] = getter()
+            self.plan.getters.append(getter)
+            self.plan.expected.append(self._watched[key])
+        return self._watched[key]
+
+    def watch_attribute(self, owner: Any, name: str) -> Any:
+        return self.watch((id(owner), ".", name), functools.partial(getattr, owner, name))
+
+    def live_number(self, key: Any, getter: Callable[[], Any]) -> int:
+        """A word for a modeller's global or class constant, so that changing it needs no new compilation."""
+        if key not in self._live:
+            self._live[key] = self._take()
+            self.plan.live_numbers.append((getter, type(getter()), self._live[key]))
+        return self._live[key]
+
+    def definer(self, cls: type, name: str, after: type | None = None) -> type | None:
+        """The first class in the method resolution order that has this name."""
+        order = cls.__mro__[cls.__mro__.index(after) + 1 :] if after else cls.__mro__
+        for base in order:
+            if name in vars(base):
+                return base
+            if base is not object:
+                self.watch((id(base), name), functools.partial(vars(base).get, name, MISSING))
+        return None
+
+    def class_attribute(self, cls: type, name: str, after: type | None = None) -> Any:
+        base = self.definer(cls, name, after)
+        if base is None:
+            return MISSING
+        return self.watch((id(base), name), functools.partial(vars(base).get, name, MISSING))
+
+    def has_undeclared(self, cls: type, name: str) -> bool:
+        return self.plan.undeclared.setdefault((cls, name), (cls, name) in self.population.undeclared)
+
+    def text(self, text: str) -> int:
+        if text not in self.plan.texts:
+            self.plan.texts[text] = self._take()
+        return self.plan.texts[text]
+
+    # Facts about the model's state
+
+    def holds(self, part: t.Part, name: str) -> bool:
+        """Whether the object itself, rather than its class, has this attribute."""
+        if name in contents(self.samples[part.index]):
+            return True
+        self.plan.unshadowed.setdefault(part.index, set()).add(name)
+        return False
+
+    def holding(self, part: t.Part, name: Any) -> Any:
+        """An attribute of a part, as a Slot, as a type that needs no data, or as a list of these for a tuple."""
+        if (part.index, name) not in self._holdings:
+            self._holdings[part.index, name] = self._examine(part.index, name)
+        return self._holdings[part.index, name]
+
+    def follow(self, *names: str) -> Any:
+        """What the model holds at the end of a chain of names."""
+        return functools.reduce(self.holding, names, self.model)
+
+    def watch_flag(self, part: t.Part, name: str) -> bool:
+        """A bool that is compiled in, rather than read afresh."""
+        value: bool = contents(self.samples[part.index])[name]
+        self.plan.constants.append((part.index, name, value))
+        return value
+
+    def mark_written(self, part: t.Part, name: str, slot: Slot) -> None:
+        self.plan.written[slot.word] = part.index, name, slot.form
+
+    def agents_of(self, accepts: Callable[[type], bool]) -> t.AgentType:
+        return t.AgentType(filter(accepts, self.plan.classes))
+
+    def _examine(self, part: int, name: Any) -> Any:
+        plan, owner = self.plan, self.samples[part]
+        value = contents(owner)[name]
+        declared = owner._fields.get(name) if part == 0 else None
+        if declared is not None and isinstance(declared.kind, kinds.Reference):
+            return self._coded(part, name, declared.kind, self.agents_of(declared.kind.accepts))
+        if type(value) in NUMBER_TYPES and outline(value) != (int, False):
+            plan.numbers.append((part, name, type(value), word := self._take()))
+            return Slot(word, NUMBER_TYPES[type(value)], type(value))
+        if type(value) is str:
+            return self._coded(part, name, kinds.TEXT, t.TEXT)
+        if isinstance(value, enum.Enum) and isinstance(kind := kinds.kind_of(type(value)), kinds.Choice):
+            return self._coded(part, name, kind, t.Member(type(value)))
+        if getattr(value, "_population", None) is self.population and getattr(value, "_row", 0):
+            return self._coded(part, name, kinds.Reference(mesa.Agent), self.any_agent)
+        if (
+            value is None
+            or isinstance(value, Static | type)
+            or inspect.isroutine(value)
+            or inspect.ismodule(value)
+        ):
+            if not inspect.ismethod(value):
+                plan.constants.append((part, name, value))
+                return t.Constant(value)
+        if (
+            isinstance(value, memoryview | ModelArray)
+            and (array := self._array(part, name, value)) is not None
+        ):
+            return array
+        if isinstance(value, Views):
+            return t.AgentsByRow()
+        if type(value) is tuple:
+            plan.outlines.append((part, name, outline(value)))
+            items = self._new_part(part, name, value)
+            return [self.holding(items, i) for i in range(len(value))]
+        if _can_be_part(value) or (owner is self.population and name == "columns"):
+            for index, sample in enumerate(self.samples):
+                if sample is value:
+                    plan.aliases.append((part, name, index))
+                    return t.Part(index, type(value))
+            return self._new_part(part, name, value)
+        plan.outlines.append((part, name, outline(value)))
+        if isinstance(value, np.ndarray):
+            raise Unsupported(f"uses {name}, an array that is not contiguous numbers held by the model")
+        raise Unsupported(f"uses {name}, which is {'too large' if type(value) is int else _a(type(value))}")
+
+    def _coded(self, part: int, name: Any, kind: kinds.Kind, of: t.Type) -> Slot:
+        self.plan.coded.append((part, name, kind, word := self._take()))
+        return Slot(word, of, kind)
+
+    def _new_part(self, part: int, name: Any, value: Any) -> t.Part:
+        self.plan.parts.append((part, name, type(value)))
+        self.samples.append(value)
+        return t.Part(len(self.samples) - 1, type(value))
+
+    def _array(self, part: int, name: Any, value: Any) -> t.Array | None:
+        array = np.asarray(value)
+        kind = kinds.number_kind(array.dtype)
+        if kind is kinds.OBJECT or not array.flags.c_contiguous or not array.ndim:
+            return None
+        self.plan.arrays.append((part, name, outline(value), word := self._take(1 + array.ndim)))
+        private = isinstance(value, memoryview) and isinstance(self.samples[part], Component)
+        return t.Array(part, name, word, kind, array.ndim, private, array.flags.writeable)
+
+
+def _a(cls: type) -> str:
+    return f"{'an' if cls.__name__[0].lower() in 'aeiou' else 'a'} {cls.__name__}"
+
+
+def _can_be_part(value: Any) -> bool:
+    """The framework's components, and a modeller's own plain objects."""
+    if isinstance(value, Component | Random | mesa.Model):
+        return True
+    if isinstance(value, mesa.Agent | enum.Enum) or not hasattr(value, "__dict__"):
+        return False
+    functions = [f for base in type(value).__mro__ for f in vars(base).values() if inspect.isfunction(f)]
+    plain = type(value).__new__ is object.__new__ or type(value).__name__ == "SimpleNamespace"
+    return plain and not any(is_library(f.__code__.co_filename) and f.__name__[:2] != "__" for f in functions)

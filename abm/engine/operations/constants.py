@@ -1,0 +1,95 @@
+"""Values that come from the code rather than the model: literals, globals, closures, class constants."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import mesa
+import numpy as np
+
+from abm import kinds
+from abm.declarations import MISSING
+from abm.engine import types as t
+from abm.engine.layout import NUMBER_TYPES
+from abm.engine.refusal import Unsupported
+from abm.engine.types import I64, Value
+
+if TYPE_CHECKING:
+    from abm.engine.emitter import Emitter
+
+_LONGEST = 256
+
+
+def literal(e: Emitter, value: Any) -> Value:
+    if type(value) in NUMBER_TYPES:
+        if type(value) is int and not -(2**63) <= value < 2**63:
+            raise Unsupported("uses an integer of more than 64 bits")
+        return t.known(value)
+    if isinstance(value, enum.Enum) and isinstance(kinds.kind_of(type(value)), kinds.Choice):
+        member = t.Member(type(value))
+        return Value(member, I64(member.kind.codes[value]))
+    if type(value) in (tuple, list, set, frozenset):
+        if len(value) > _LONGEST:
+            raise Unsupported(
+                f"uses a constant of more than {_LONGEST} items (put it in an array on the model)"
+            )
+        if type(value) in (list, set) and not any(value is seen for seen, _ in e.layout.plan.snapshots):
+            e.layout.plan.snapshots.append((value, repr(value)))
+        items = [literal(e, item) for item in value]
+        return e.pack(t.Tuple, items) if type(value) is tuple else e.pack(t.Table, items, type(value))
+    if isinstance(value, np.ndarray | np.generic):
+        # Interpreted, these give NumPy's scalars, whose arithmetic is not Python's.
+        raise Unsupported("uses a NumPy value from outside the model (make it an attribute of the model)")
+    if isinstance(value, mesa.Agent | mesa.Model):
+        raise Unsupported("uses an agent or model from outside the model (reach it through self.model)")
+    if isinstance(value, int | float | complex | str | bytes) and type(value) is not str:
+        raise Unsupported(f"uses a constant of type {type(value).__name__}")
+    return t.known(value)
+
+
+def looked_up(e: Emitter, key: Any, getter: Callable[[], Any], live: bool) -> Value:
+    """A value that may be replaced between runs. A `live` number is read afresh; all else is compiled in."""
+    value = getter()
+    if live and (type(value) is float or (type(value) is int and -(2**63) <= value < 2**63)):
+        of = NUMBER_TYPES[type(value)]
+        return Value(of, e.word(e.layout.live_number(key, getter), of.llvm))
+    return literal(e, e.layout.watch(key, getter))
+
+
+def entry(e: Emitter, owner: Any, mapping: Any, name: str, live: bool) -> Value:
+    return looked_up(e, (id(owner), name), functools.partial(mapping.get, name, MISSING), live)
+
+
+def load_global(e: Emitter, name: str) -> Value:
+    source = e.function.source
+    for scope in source.function.__globals__, source.function.__builtins__:
+        if name in scope and not source.users and source.function.__module__.startswith("abm."):
+            return literal(e, scope[name])
+        value = entry(e, scope, scope, name, live=source.users)
+        if name in scope:
+            return value
+
+    def undefined() -> None:
+        raise NameError(f"name {name!r} is not defined", name=name)
+
+    return e.fail(undefined)
+
+
+def load_cell(e: Emitter, index: int) -> Value:
+    source = e.function.source
+    assert source.function.__closure__ is not None
+    cell = source.function.__closure__[index]
+
+    def content() -> Any:
+        with contextlib.suppress(ValueError):
+            return cell.cell_contents
+        return MISSING
+
+    value = looked_up(e, id(cell), content, live=source.users)
+    if content() is MISSING:
+        raise Unsupported(f"uses {source.function.__code__.co_freevars[index]} before it is defined")
+    return value

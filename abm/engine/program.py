@@ -1,0 +1,183 @@
+"""Compiling a scheduler's `_run`, and all that it reaches, into one function."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
+
+from llvmlite import ir
+from numba.core import compiler, targetconfig
+from numba.core.compiler_lock import global_compiler_lock
+
+from abm.engine import host
+from abm.engine import types as t
+from abm.engine.emitter import Emitter
+from abm.engine.inference import Specialization
+from abm.engine.kernel import Kernel, Site
+from abm.engine.layout import Layout, NewClass
+from abm.engine.lowering import Lowering, call_lowered, describe, target
+from abm.engine.refusal import Place, Unsupported
+from abm.engine.source import Source
+from abm.engine.translation import translate
+from abm.engine.types import I32, I64, Value
+
+if TYPE_CHECKING:
+    from abm.model import Model
+
+# Functions of up to this many LLVM instructions are always inlined. Beyond it LLVM decides, which keeps
+# compilation quick where many classes call one another.
+_ALWAYS_INLINE = 2500
+_DEEPEST_CALLS = 48
+_serial = itertools.count()
+_translations: dict[Source, Any] = {}  # of the framework's functions, which every model uses
+
+
+def compile_kernel(model: Model, driver: Any) -> Kernel:
+    """The compiled form of `driver._run()`, or a kernel that records why there is none."""
+    with global_compiler_lock, targetconfig.ConfigStack().enter(compiler.Flags()):
+        while True:
+            program = Program(model, driver)
+            try:
+                return program.build()
+            except NewClass as found:
+                model._population.enrol(found.cls)
+            except Unsupported as refusal:
+                return Kernel(program.layout.finish(), refusal=refusal.describe())
+
+
+class Program:
+    def __init__(self, model: Model, driver: Any) -> None:
+        self.layout = Layout(model, driver)
+        self.library = target().codegen().create_library(f"abm{next(_serial)}")
+        self.module = self.library.create_ir_module(self.library.name)
+        self.tracer = host.define_tracer(self.module)
+        self.sites: list[Site] = []
+        self.places: dict[Place, int] = {}
+        self.borrowed: list[Callable[..., Any]] = []
+        self._regions: dict[str, Any] = {}
+        self._translations: dict[Source, Any] = {}
+        self._typed: dict[tuple[Source, tuple[t.Type, ...]], Specialization | Unsupported] = {}
+        self._typing: list[Specialization] = []
+        self._lowered: dict[Specialization, Any] = {}
+        self._sizes: dict[str, int] = {}
+
+    def build(self) -> Kernel:
+        driver = self.layout.driver
+        method = self.layout.class_attribute(driver.cls, "_run")
+        root = self.specialize(self.source_of(method), (driver,))
+        callee = self._lower(root)
+
+        def call(builder: Any, memory: Any) -> tuple[Any, Any]:
+            status, result = call_lowered(builder, callee, root, memory, [t.nothing(driver).ir])
+            return status, result if root.result == t.INT else I64(0)
+
+        entry = f"{self.library.name}.entry"
+        host.define_entry(self.module, entry, call)
+        # Every word can be read at any time, which lets LLVM move those reads out of loops.
+        self.module.globals[entry].args[0].attributes.dereferenceable = 8 * self.layout.size
+        for function in self._lowered.values():
+            function.args[1].attributes.dereferenceable = 8 * self.layout.size
+            function.args[1].attributes.align = 8
+        self.library.add_ir_module(self.module)
+        address = self.library.get_pointer_to_function(entry)
+        return Kernel(
+            self.layout.finish(), address, self.sites, list(self.places), (self.library, self.borrowed)
+        )
+
+    def source_of(self, function: FunctionType) -> Source:
+        source = Source(function, function.__code__)
+        if source.users:
+            for name in ("__code__", "__defaults__"):
+                self.layout.watch_attribute(function, name)
+        return source
+
+    def specialize(self, source: Source, arguments: tuple[t.Type, ...]) -> Specialization:
+        key = source, arguments
+        if key not in self._typed:
+            if len(self._typing) > _DEEPEST_CALLS:
+                raise Unsupported("calls functions too deeply")
+            self._type(key)
+        function = self._typed[key]
+        if isinstance(function, Unsupported):
+            raise function
+        function.recursive |= function in self._typing
+        return function
+
+    def _type(self, key: tuple[Source, tuple[t.Type, ...]]) -> None:
+        source, arguments = key
+        translations = self._translations if source.users else _translations
+        if source not in translations:
+            translations[source] = translate(source)
+        earlier = len(self._typed)
+        function = self._typed[key] = Specialization(source, arguments, translations[source])
+        self._typing.append(function)
+        try:
+            while True:
+                assumed = function.result
+                function.infer(self)
+                if not function.recursive or function.result == assumed:
+                    break
+                # Its own calls were typed with too narrow a result. Go round again with the wider one.
+                function.result = t.unify(assumed, function.result)
+                if function.result == assumed:
+                    break
+                self._forget_after(earlier + 1)
+        except Unsupported as refusal:
+            self._forget_after(earlier if function.recursive else len(self._typed))
+            self._typed[key] = refusal
+        except BaseException:
+            self._forget_after(earlier)
+            raise
+        finally:
+            self._typing.pop()
+
+    def is_typing(self, function: Specialization) -> bool:
+        return function in self._typing
+
+    def _forget_after(self, count: int) -> None:
+        while len(self._typed) > count:
+            self._typed.popitem()
+
+    def call(self, e: Emitter, source: Source, arguments: list[Value]) -> Value:
+        function = self.specialize(source, tuple(argument.type for argument in arguments))
+        if e.dry:
+            return t.nothing(function.result)
+        callee = self._lower(function)
+        status, result = call_lowered(e.b, callee, function, e.block, [argument.ir for argument in arguments])
+        e.unless(e.b.icmp_signed("==", status, I32(0)), lambda: e.leave(status))
+        caller = e.b.function.name
+        inlined = self._sizes.get(callee.name, 0) if "alwaysinline" in callee.attributes else 0
+        self._sizes[caller] = self._sizes.get(caller, 0) + inlined
+        return Value(function.result, result)
+
+    def _lower(self, function: Specialization) -> Any:
+        if function not in self._lowered:
+            name = f"{function.source.code.co_qualname.encode('ascii', 'replace').decode()}.{next(_serial)}"
+            description = describe(function, name)
+            lowered = self._lowered[function] = target().declare_function(self.module, description)
+            Lowering(self, function, description).lower_normal_function(description)
+            lowered.linkage = "internal"
+            size = self._sizes.get(name, 0) + sum(len(body.instructions) for body in lowered.blocks)
+            self._sizes[name] = size
+            if size <= _ALWAYS_INLINE and not function.recursive:
+                lowered.attributes.add("alwaysinline")
+        return self._lowered[function]
+
+    def create_ir_module(self, name: str) -> ir.Module:
+        """Numba's lowering asks its library for this. One module for all is optimised only once."""
+        return self.module
+
+    def region(self, name: str) -> Any:
+        if name not in self._regions:
+            node = self.module.add_metadata([name, self.module.add_metadata(["abm"]), I64(0)])
+            self._regions[name] = self.module.add_metadata([node, node, I64(0)])
+        return self._regions[name]
+
+    def add_site(self, action: Callable[..., object], types: list[t.Type]) -> int:
+        self.sites.append(Site(action, types))
+        return len(self.sites)
+
+    def add_place(self, place: Place) -> int:
+        return self.places.setdefault(place, len(self.places))
