@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -71,7 +72,8 @@ def _label(text: str) -> Label:
         return int(whole[1])
     if _SCIENTIFIC.fullmatch(text) and Decimal(text) == int(Decimal(text)):
         return int(Decimal(text))
-    return text
+    # Spellings that look the same are one node.
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _read_graph(data: bytes, is_gml: bool) -> tuple[list[Label], NDArray[Any], bool]:
@@ -86,7 +88,7 @@ def _read_graph(data: bytes, is_gml: bool) -> tuple[list[Label], NDArray[Any], b
             graph = nx.read_graphml(io.BytesIO(data))
     if not graph:
         raise InputError("has no nodes")
-    names = [label for _, label in graph.nodes(data="label")] if is_gml else [None]
+    names = [graph.nodes[node].get("label") for node in graph] if is_gml else [None]
     if None in names or len(set(map(str, names))) < len(names):
         names = list(graph)
     labels = [_label(str(name)) for name in names]
@@ -110,8 +112,9 @@ def _edge_rows(table: pd.DataFrame, header: bool | None) -> pd.DataFrame:
         names = [table.attrs["names"][column] for column in table.columns]
     elif (at := _header_row(table, header)) is not None:
         names = table.iloc[at].tolist()
-        table = table.iloc[at + 1 :]
-        table = table[(table != names).any(axis=1)]  # files joined end to end repeat their header
+        below = table.iloc[at + 1 :]
+        repeats = (below == names).all(axis=1)  # as in files joined end to end, unless nodes have these names
+        table = below[~repeats] if repeats.any() and not _recur(table, at) else below
     else:
         _check_title(table)
         return table.iloc[:, :2]
@@ -148,7 +151,7 @@ def _header_row(table: pd.DataFrame, header: bool | None) -> int | None:
     for at, row in enumerate(table.head(_ROWS_ABOVE_HEADER).to_numpy().tolist()):
         if _named_ends(row):
             return at
-        if _names_nodes(table, at):
+        if all(map(is_number, row[:2])) or _recur(table, at):
             break
     first, below = table.iloc[0].tolist(), table.iloc[1:200]
     numeric = [len(below) > 0 and all(is_number(cell) for cell in below[i] if cell) for i in below.columns]
@@ -158,7 +161,7 @@ def _header_row(table: pd.DataFrame, header: bool | None) -> int | None:
     weight_is_named = any(name.casefold() in _WEIGHT_NAMES for name in first[2:]) and any(named[2:])
     if weight_is_named or (all(named[:2]) and not _recur(table, 0)):
         return 0
-    if _names_nodes(table, 0) or any(map(is_number, first[2:])) or not all(first[:2]):
+    if any(map(is_number, first)) or not all(first[:2]) or _recur(table, 0):
         return None
     raise row_error(
         table,
@@ -166,10 +169,6 @@ def _header_row(table: pd.DataFrame, header: bool | None) -> int | None:
         f"{first[0][:40]!r} and {first[1][:40]!r} may be a header or an edge; "
         "name the columns 'from' and 'to', in this row's place or above it",
     )
-
-
-def _names_nodes(table: pd.DataFrame, at: int) -> bool:
-    return any(is_number(cell) for cell in table.iloc[at, :2]) or _recur(table, at)
 
 
 def _recur(table: pd.DataFrame, at: int) -> bool:
@@ -210,7 +209,7 @@ def _labelled_ends(edges: pd.DataFrame) -> tuple[list[Label], NDArray[Any]]:
 
 
 def _fault(label: str, among_integers: bool) -> str | None:
-    if not label:
+    if not label or (among_integers and label in ("-", "?", "#N/A")):
         return "an edge needs two ends, and this row lacks one"
     if " # " in label or "\n" in label:
         return f"{label[:40]!r} is no label; give comments lines of their own, and close quotes"

@@ -116,7 +116,7 @@ def text_lines(data: bytes) -> Lines:
     text = decode(data)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    texts = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+    texts = pa.array(text.split("\n"), pa.large_string())
     return Lines(texts, np.arange(1, len(texts) + 1))
 
 
@@ -136,6 +136,7 @@ def sheet_lines(data: bytes, sheet: str | None) -> Lines:
                 rows = list(page.values)
                 if any(cell is not None for row in rows for cell in row):
                     filled[page.title] = rows
+    filled = {name: rows for name, rows in filled.items() if not _is_notes(rows)} or filled
     if len(filled) > 1:
         names = ", ".join(map(repr, filled))
         raise InputError(f"has several sheets ({names}); keep or unhide only one, or name it with sheet=")
@@ -143,6 +144,12 @@ def sheet_lines(data: bytes, sheet: str | None) -> Lines:
     width = max(map(len, rows), default=0)
     texts = [_csv_line([*row, *[None] * (width - len(row))]) for row in rows]
     return Lines(pa.array(texts, pa.large_string()), np.arange(1, len(texts) + 1), "row")
+
+
+def _is_notes(rows: list[Any]) -> bool:
+    """Whether a sheet has only lines of text, as a 'Read me' does."""
+    kinds = ([type(cell) for cell in row if cell is not None] for row in rows)
+    return all(row in ([], [str]) for row in kinds)
 
 
 def _csv_line(cells: list[Any]) -> str:

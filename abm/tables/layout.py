@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from abm.errors import InputError
@@ -46,15 +46,16 @@ def find_layout(lines: Lines, header: bool, wanted: Sequence[str]) -> Layout:
     rows = [row for row in rows if len(row.cells) == width or not row.marked]
     if not rows:
         raise InputError("is empty, or has only comments")
-    start = _named_header(rows, wanted)
-    if start is None:
-        start = _below_title(rows, width)
-        if header and start == 0 and not rows[0].is_words:
+    start = _below_title(rows, width)
+    candidates = (i for i, row in enumerate(rows) if len(row.cells) == width and (i == start or row.is_words))
+    if (named := _named_header(rows, candidates, wanted)) is not None:
+        start = named
+    elif header:
+        if start == 0 and not rows[0].is_words:
             commented = Row(rows[0].line - 1, _cells(above, delimiter))  # as numpy.savetxt writes it
             if commented.filled == width and commented.is_words:
                 rows.insert(0, commented)
-        if header:
-            start += _header_offset(rows[start:], lines.unit)
+        start += _header_offset(rows[start:], lines.unit)
     first, *below = rows[start:]
     marked_header = first.marked and first.is_words and all(is_number(row.cells[0]) for row in below)
     return Layout(delimiter, first, rows[:start], _decimal(below, delimiter), marked_header)
@@ -95,14 +96,14 @@ def _delimiter(texts: list[str], header: bool, comment_above: str) -> str:
     return best if scores[best] and not header else _NO_DELIMITER
 
 
-def _named_header(rows: list[Row], wanted: Sequence[str]) -> int | None:
-    """The first row that has the most of the wanted names, if any has one."""
+def _named_header(rows: list[Row], candidates: Iterable[int], wanted: Sequence[str]) -> int | None:
+    """The first candidate that has the most of the wanted names, if any has one."""
     keys = set(map(name_key, wanted))
     best, most = None, 0
-    for i, row in enumerate(rows):
+    for i in candidates:
         if most == len(keys):
             break
-        if (count := len(keys.intersection(map(name_key, row.cells)))) > most:
+        if (count := len(keys.intersection(map(name_key, rows[i].cells)))) > most:
             best, most = i, count
     return best
 
@@ -115,7 +116,7 @@ def _below_title(rows: list[Row], width: int) -> int:
         return full
     for i, row in enumerate(rows[:full]):
         is_prose = row.filled == 1 or len(row.cells) > width
-        if not is_prose or all(is_number(cell) for cell in row.cells if cell):
+        if not is_prose or all(map(is_number, [cell for cell in row.cells if cell][:2])):
             return i
     return full
 

@@ -30,6 +30,8 @@ from abm.tables.layout import find_layout
 from abm.tables.splitting import EMPTY, split
 from abm.tables.values import CellError, as_numbers, looks_numeric, with_nulls
 
+_TOTAL = r'(?i)[\s,;|"]*(?:(?:grand )?totals?|sum):?"?(?: *[\t,;|]| +[-0-9])[^\pL]*$'
+
 
 def read_table(
     path: FilePath,
@@ -103,6 +105,9 @@ class _Delimited:
 
     def read(self, positions: Sequence[int]) -> tuple[pd.Index[int], list[Any]]:
         numbers, columns = split(self.body, self.delimiter, len(self.names), positions)
+        totals = self.body.numbers[matches(self.body.texts, _TOTAL)]
+        if len(self.names) > 1 and len(numbers) > 1 and totals.tolist() == [numbers[-1]]:
+            raise InputError(f"{self.body.unit} {numbers[-1]} looks like a total of the others; remove it")
         return pd.Index(numbers, name=self.body.unit), columns
 
 

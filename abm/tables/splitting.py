@@ -18,9 +18,9 @@ from abm.tables.files import Lines, matches
 from abm.tables.values import MISSING, is_number
 
 EMPTY = r'[\s,;|]*$|""(?:[\t,;|]"")+$'  # a lone "" is a missing value in a single column
-REMARK = r"\s*[#%](?:[ #%]|$)"
+REMARK = r" *[#%](?:[ #%]|$)"
 _SKIPPED = re.compile(f"{EMPTY}|{REMARK}")
-_MARKED = r"\s*[#%]"
+_MARKED = r" *[#%]"
 _EXCEL_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
 
 
@@ -70,7 +70,7 @@ def rows_of(lines: Lines, delimiter: str) -> Iterator[Row]:
             if not start:  # not inside a quoted cell
                 if _SKIPPED.match(text):
                     continue
-                start, marked = number, text.lstrip()[0] in "#%" and not re.match(_EXCEL_ERROR, text)
+                start, marked = number, text.lstrip(" ")[0] in "#%" and not re.match(_EXCEL_ERROR, text)
             yield text + "\n"
         unclosed = True
 

@@ -83,7 +83,7 @@ def _cast(cells: Any) -> Any:
 
 def looks_numeric(cells: Any) -> bool:
     """Whether a column holds only numbers, and would lose nothing by being read as such."""
-    present = cells.drop_null()
+    present = cells.unique().drop_null()
     if not all(matches(part, _ANY_NUMBER.pattern).all() for part in (present[:100], present)):
         return False
-    return not matches(present, _CODE if len(present) == len(cells) else f"{_CODE}|[0-9]{{16,}}$").any()
+    return not matches(present, f"{_CODE}|[0-9]{{16,}}$" if cells.null_count else _CODE).any()
