@@ -12,7 +12,7 @@ from abm.engine import arena, block, host
 from abm.engine import types as t
 from abm.engine.emitter import Emitter
 from abm.engine.inference import Specialization, apply, possible_targets
-from abm.engine.operations import sequences
+from abm.engine.operations import sequences, syntax
 from abm.engine.types import I64, POINTER, Value
 
 if TYPE_CHECKING:
@@ -147,6 +147,8 @@ class Lowering(lowering.Lower):
         e = self.e
         if isinstance(statement, ir.Assign):
             source = statement.value
+            if self._copies_nothing(source):
+                return
             if isinstance(source, ir.Arg):
                 value = Value(self.specialization.arguments[source.index], self.fnargs[source.index + 1])
             else:
@@ -161,6 +163,11 @@ class Lowering(lowering.Lower):
         else:
             condition = self.value_of(statement.cond)
             self.go_to(possible_targets(statement, condition.type), condition)
+
+    def _copies_nothing(self, source: Any) -> bool:
+        """Single-assignment form leaves copies of temporaries that no reached block has assigned."""
+        copies = isinstance(source, ir.Expr) and source.rule.func is syntax.copy
+        return copies and source.operands[0].name not in self.specialization.typemap
 
     def go_to(self, labels: list[int], condition: Any = None) -> None:
         for label in labels:

@@ -14,7 +14,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from abm.engine import host
 from abm.engine import types as t
 from abm.engine.emitter import Emitter
-from abm.engine.inference import Specialization
+from abm.engine.inference import Specialization, Widen
 from abm.engine.kernel import Kernel, Site
 from abm.engine.layout import Layout, NewClass
 from abm.engine.lowering import Lowering, call_lowered, describe, target
@@ -45,6 +45,11 @@ def compile_kernel(model: Model, driver: Any) -> Kernel:
                 model._population.enrol(found.cls)
             except Unsupported as refusal:
                 return Kernel(program.layout.finish(), refusal=refusal.describe())
+            except (
+                Exception
+            ) as error:  # a fault of ours or Numba's should not stop a model that Python can run
+                cause = f"meets a fault in the compiler ({type(error).__name__}: {error!s:.200})"
+                return Kernel(program.layout.finish(), refusal=program.describe_fault(cause))
 
 
 class Program:
@@ -60,6 +65,7 @@ class Program:
         self._translations: dict[Source, Any] = {}
         self._typed: dict[tuple[Source, tuple[t.Type, ...]], Specialization | Unsupported] = {}
         self._typing: list[Specialization] = []
+        self._unwound: list[Place] = []  # the functions that an unexpected error has left
         self._lowered: dict[Specialization, Any] = {}
         self._sizes: dict[str, int] = {}
 
@@ -85,6 +91,9 @@ class Program:
         return Kernel(
             self.layout.finish(), address, self.sites, list(self.places), (self.library, self.borrowed)
         )
+
+    def describe_fault(self, cause: str) -> str:
+        return Unsupported(" ".join(cause.split()), *self._unwound).describe()
 
     def source_of(self, function: FunctionType) -> Source:
         source = Source(function, function.__code__)
@@ -127,7 +136,8 @@ class Program:
         except Unsupported as refusal:
             self._forget_after(earlier if function.recursive else len(self._typed))
             self._typed[key] = refusal
-        except BaseException:
+        except BaseException as error:
+            self._unwound = [] if isinstance(error, Widen) else [*self._unwound, source.place(0)]
             self._forget_after(earlier)
             raise
         finally:

@@ -45,14 +45,10 @@ class _Translator:
         self.entry = self.blocks[min(self.blocks)]
         self.scope = self.entry.scope
         self.definitions = func_ir._definitions
-        cfg = analysis.compute_cfg_from_blocks(self.blocks)
-        self.unbound = analysis.compute_live_map(cfg, self.blocks, *analysis.compute_use_defs(self.blocks))[
-            min(self.blocks)
-        ]
 
     def rewrite(self) -> None:
         loc = self.entry.loc
-        for name in sorted(self.unbound):
+        for name in sorted(_read_before_assignment(self.blocks)):
             self.entry.prepend(ir.Assign(ir.Expr.undef(loc), self.scope.get_exact(name), loc))
         for block in self.blocks.values():
             self.body: list[Any] = []
@@ -185,6 +181,18 @@ class _Translator:
         starred = [] if x.vararg is None else [x.vararg]
         values = [*arguments, *starred, *(value for _, value in x.kws)]
         return _operation(calls.call_values, loc, x.func, *values, keywords=names, starred=bool(starred))
+
+
+def _read_before_assignment(blocks: dict[int, Any]) -> set[str]:
+    """The variables that some path reads before it assigns them. Numba's own liveness leaves these out."""
+    uses, definitions = analysis.compute_use_defs(blocks)
+    live = {label: {name for name in names if not name.startswith("$")} for label, names in uses.items()}
+    size = -1
+    while size != (size := sum(map(len, live.values()))):
+        for label, block in blocks.items():
+            for successor in block.terminator.get_targets():
+                live[label] |= live[successor] - definitions[label]
+    return live[min(blocks)]
 
 
 def _feed_fold(func_ir: Any) -> None:

@@ -304,9 +304,11 @@ def merged(a: Type, b: Type) -> Type | None:
     if isinstance(a, List) and isinstance(b, List) and a.element == b.element:
         # Widening must reach every place that may have made the list, or none.
         return List(a.element, a.origins | b.origins if a.origins and b.origins else frozenset())
-    alike = isinstance(a, Tuple | Bound) and type(a) is type(b) and len(a.items) == len(b.items)
-    if alike and a.info == b.info:
-        return type(a)(map(unify, a.items, b.items), a.info)
+    if isinstance(a, Tuple) and isinstance(b, Tuple) and len(a.items) == len(b.items):
+        return Tuple(map(unify, a.items, b.items))
+    if isinstance(a, Bound) and isinstance(b, Bound) and a.info == b.info:
+        receiver = merged(a.items[0], b.items[0])
+        return None if receiver is None else Bound([receiver], a.info)
     return None
 
 

@@ -176,6 +176,8 @@ def _class_attribute(e: Emitter, subject: Value, name: str) -> Value:
     cls = subject.type.value
     if name in ("__name__", "__qualname__"):
         return t.known(getattr(cls, name))
+    if cls is types.NoneType and not hasattr(cls, name):  # from type() of an agent that may be None
+        return e.fail(getattr, subject, t.known(name))
     if issubclass(cls, enum.Enum) and name in cls.__members__:
         return constants.literal(e, cls[name])
     base = e.layout.definer(cls, name)

@@ -120,6 +120,8 @@ def with_keywords(function: Callable[..., Any], keywords: Keywords) -> Callable[
 def _call_class(e: Emitter, cls: type, arguments: list[Value], keywords: Keywords) -> Value:
     if issubclass(cls, Agent):
         return agents.give_birth(e, cls, arguments, keywords)
+    if cls is types.NoneType and (arguments or keywords):  # from type() of an agent that may be None
+        return e.fail(cls, t.known(None))
     if issubclass(cls, BaseException):
         return syntax.defer(e, with_keywords(cls, keywords), *arguments, *keywords.values())
     if issubclass(cls, enum.Enum) and not issubclass(cls, enum.Flag) and len(arguments) == 1 and not keywords:
