@@ -1,0 +1,37 @@
+"""The `abm` command. Commands import Mesa, NumPy and the like only when they run, so that help is quick."""
+
+from typing import Annotated
+
+import typer
+
+from abm.cli.listing import list_models
+from abm.cli.run import run_model
+
+# Plain help and usage errors: Rich would read brackets in them as markup.
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command("list")(list_models)
+app.command("run")(run_model)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"abm {version('abm-sim')}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Run agent-based models: the shipped ones, or your own."""
+
+
+def main() -> None:
+    app(prog_name="abm")

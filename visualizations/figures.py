@@ -1,0 +1,56 @@
+"""The standard figure: a model's space beside its curves."""
+
+from __future__ import annotations
+
+import io
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from abm.visualizations.curves import draw_curves, group_by_scale, numeric_reporters
+from abm.visualizations.spaces import draw_space, view_class
+from abm.visualizations.style import INK, literal
+
+_SPACE_INCHES, _CURVES_INCHES, _PANEL_INCHES = 6.2, 6.8, 2.0
+_DOTS_PER_INCH = 130
+
+
+class NotebookFigure(Figure):
+    """Shows itself in a notebook, which a plain figure does only once pyplot has been set up."""
+
+    def _repr_png_(self) -> bytes:
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
+def plot(
+    model: Any, *, color_by: str | None = None, table: pd.DataFrame | None = None, title: str | None = None
+) -> Figure:
+    """The space as it is now, beside the reporters over time. `table` stands in for the model's records."""
+    table = numeric_reporters(model, table)
+    has_space, has_curves = view_class(model) is not None, not table.empty
+    figure = NotebookFigure(dpi=_DOTS_PER_INCH, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1))
+    figure.suptitle(literal(type(model).__name__ if title is None else title), fontweight="bold")
+    if not (has_space or has_curves):
+        figure.set_size_inches(_CURVES_INCHES, _PANEL_INCHES)
+        note = "Nothing to draw: this model has no abm space and no numeric reporters."
+        figure.text(0.5, 0.45, note, ha="center", color=INK)
+        return figure
+
+    widths = [_SPACE_INCHES] * has_space + [_CURVES_INCHES] * has_curves
+    halves = figure.subfigures(1, len(widths), width_ratios=widths, squeeze=False)[0]
+    coloring = draw_space(model, halves[0].subplots(), color_by).coloring if has_space else None
+    panels = group_by_scale(table, coloring) if has_curves else []
+    if panels:
+        shares = [1.5 if len(names) > 1 else 1 for names in panels]
+        axes = halves[-1].subplots(len(panels), sharex=True, squeeze=False, height_ratios=shares)[:, 0]
+        for ax, names in zip(axes, panels, strict=True):
+            draw_curves(model, ax, names, table=table, coloring=coloring)
+            ax.label_outer()
+    legends = 0.22 * len(table.columns)
+    height = max(_SPACE_INCHES + 0.4 if has_space else 4.2, _PANEL_INCHES * len(panels) + legends)
+    figure.set_size_inches(sum(widths), height)
+    return figure
