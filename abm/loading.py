@@ -101,7 +101,7 @@ def _load_file(given: str) -> ModuleType:
 
 
 def _module_name(path: Path) -> str:
-    """The name that `import` knows the file by, so that siblings and pickles find it; if taken, a private one."""
+    """The name that imports the file, so that siblings and pickles find it; if taken, a private one."""
     parts, root = [path.stem], path.parent
     while (root / "__init__.py").is_file() and root.name.isidentifier():
         parts, root = [root.name, *parts], root.parent
@@ -127,7 +127,7 @@ def _origin(name: str) -> Path | None:
 
 
 def _make_importable(path: Path) -> None:
-    """Search this folder after the installed modules, which it so cannot shadow, but before earlier models'."""
+    """Search this folder after the installed modules, so as to shadow none, but before earlier models'."""
     folder = str(path)
     importlib.invalidate_caches()
     if folder in sys.path and folder not in _folders:

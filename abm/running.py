@@ -90,6 +90,13 @@ class Constructor:
         named = next((name for name in ("rng", "seed") if name in self.keywords), None)
         return named or ("rng" if self.forwards or self.scenario else None)
 
+    def took_seed(self, model: mesa.Model, seed: int) -> bool:
+        """A constructor may accept any keyword, and yet pass none on."""
+        if self.seed_keyword in self.keywords or self.scenario:
+            return True
+        kept = model.seed if isinstance(model, Model) else getattr(model, "_seed", seed)
+        return self.forwards and kept == seed
+
     def build(self, parameters: Mapping[str, Any], seed: int, supplied: Mapping[str, Any]) -> mesa.Model:
         values = {name: self.parameter(name).check(value) for name, value in parameters.items()}
         for name, parameter in self.parameters.items():
@@ -104,7 +111,7 @@ class Constructor:
         if self.forwards or not others:
             return self.cls(**named, **others)
         # Declared parameters that a custom `__init__` does not pass on; abm.Model keeps what is already set.
-        model = self.cls.__new__(self.cls)
+        model = object.__new__(self.cls)
         for name, value in others.items():
             setattr(model, name, value)
         model.__init__(**named)
@@ -124,9 +131,9 @@ def _scenario_class(cls: type) -> type | None:
     base = getattr(sys.modules.get("mesa.experimental.scenarios"), "Scenario", None)
     if base is None or issubclass(cls, Model):
         return None
-    scope = getattr(inspect.unwrap(cls.__init__), "__globals__", {})  # type: ignore[misc]
+    scope = getattr(inspect.unwrap(cls.__init__), "__globals__", {})
     found = {value for value in scope.values() if isinstance(value, type) and base in value.__mro__[1:]}
-    hint = next((a.annotation for a in _arguments(cls.__init__) if a.name == "scenario"), None)  # type: ignore[misc]
+    hint = next((a.annotation for a in _arguments(cls.__init__) if a.name == "scenario"), None)
     found = found.intersection(getattr(hint, "__args__", [hint])) or found
     return found.pop() if len(found) == 1 else None
 
@@ -166,16 +173,11 @@ class Run:
         constructor = Constructor(cls)
         if seed is not None and not (isinstance(seed, numbers.Integral) and seed >= 0):
             raise ParameterError(f"the seed must be a whole number from 0 up, not {seed!r}")
-        if seed is not None and not constructor.seed_keyword:
-            raise ParameterError(
-                f"{cls.__name__} cannot be seeded; give its __init__ `rng=None`, for super().__init__(rng=rng)"
-            )
         if engine == "compiled" and not issubclass(cls, Model):
             raise InputError(f"{cls.__name__} is a plain Mesa model; only an abm.Model can be compiled")
         self._every = None if every is MISSING else Series("every", every).every
         # 32 bits, because a plain model may hand its seed to np.random.seed.
         chosen = secrets.randbits(32) if seed is None else int(seed)
-        self.seed = chosen if constructor.seed_keyword else None
 
         supplied: dict[str, Any] = {}
         if "simulator" in constructor.keywords and not issubclass(cls, Model):
@@ -184,6 +186,11 @@ class Run:
             supplied["engine"] = engine
         self._simulator = supplied.get("simulator")
         self.model = model = constructor.build(parameters or {}, chosen, supplied)
+        self.seed = chosen if constructor.took_seed(model, chosen) else None
+        if seed is not None and self.seed is None:
+            raise ParameterError(
+                f"{cls.__name__} cannot be seeded; its __init__ must take rng and pass it to super()"
+            )
         self._steps = 0
         self._times: list[float] = []  # of the rows of a Mesa collector, which does not keep them
 
@@ -258,12 +265,12 @@ class Run:
     def table(self) -> pd.DataFrame:
         """The reporters, indexed by time."""
         own = self.model._collector.get_model_vars_dataframe() if isinstance(self.model, Model) else None
-        if self._stock is None:
+        if self._stock is None or not self._times:
             return pd.DataFrame(index=pd.Index(sorted({0.0, self.time}), name="time")) if own is None else own
         table: pd.DataFrame = self._stock.get_model_vars_dataframe()
         table.index = pd.Index(self._times, float, name="time")
         table = table[~table.index.duplicated(keep="last")].rename(columns={"time": "reported time"})
-        if self._every is not None and len(table):
+        if self._every is not None:
             periods = np.floor(table.index.to_numpy() / self._every + 1e-9)
             wanted = np.diff(periods, prepend=-1) != 0
             wanted[-1] = True

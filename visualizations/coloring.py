@@ -16,7 +16,7 @@ from abm import kinds
 from abm.agent import Agent
 from abm.errors import InputError, suggest
 from abm.model import Model
-from abm.visualizations.style import COLORMAP, EMPTY, OTHER, PALETTE
+from abm.visualizations.style import COLORMAP, EMPTY, OTHER, PALETTE, UNLIKE_COLORMAP
 
 BY_CLASS = "agent_class"
 _MOST_OBVIOUS_VALUES = 5  # more than this, and an integer is likelier an amount than a state
@@ -24,7 +24,7 @@ _Pixels = NDArray[np.uint32]  # RGBA in one word, which NumPy moves far faster t
 
 
 def _pixels(colors: Any) -> _Pixels:
-    return np.round(to_rgba_array(colors) * 255).astype(np.uint8).view(np.uint32).ravel()
+    return np.asarray(to_rgba_array(colors) * 255 + 0.5, np.uint8).view(np.uint32).ravel()
 
 
 _RAMP = _pixels(matplotlib.colormaps[COLORMAP](np.arange(256)))
@@ -51,7 +51,7 @@ class Coloring:
         return {_label(key): color for key, color in self._colors.items()} | self._extras
 
     def color_named(self, name: str) -> str | None:
-        """The colour of the category or class that a reporter is named after: `a` for A, `humans` for Human."""
+        """The colour of what a reporter is named after: `a` after the value A, `humans` after Human."""
         colors = {_label(key).casefold(): color for key, color in self._colors.items()}
         return colors.get(name.casefold()) or colors.get(name.casefold().removesuffix("s"))
 
@@ -67,7 +67,7 @@ class Coloring:
         return pixels[:-1].view(np.uint8).reshape(*space.shape, 4)
 
     def agent_colors(self, model: Model) -> list[tuple[type[Agent], _Pixels]]:
-        """Classes in the order to paint them, each with one pixel or one for each agent, subclasses included."""
+        """Classes in the order to paint them, with one pixel or one for each agent, subclasses included."""
         classes = _living_classes(model)
         holders = _roots([cls for cls in classes if self.field in cls._fields])
         columns = {cls: model.column(cls, self.field or "") for cls in holders}
@@ -117,7 +117,8 @@ class Coloring:
     def _color_of(self, key: Hashable, preferred: Any = None) -> str:
         """A small whole number prefers that colour of the palette, so that figures agree with one another."""
         if key not in self._colors:
-            free = [color for color in PALETTE if color not in self._colors.values()]
+            palette = PALETTE if self.limits is None else UNLIKE_COLORMAP
+            free = [color for color in palette if color not in self._colors.values()]
             if not free:
                 return self._extras.setdefault("other", OTHER)
             wanted = (
@@ -135,7 +136,7 @@ def _factorized(values: NDArray[Any]) -> tuple[NDArray[Any], list[Any]]:
         as_value = bool if values.dtype.kind == "b" else int
         return codes, [as_value(low + i) if count else None for i, count in enumerate(present)]
     if values.dtype == object and not isinstance(values[0], str | enum.Enum):
-        values = np.frompyfunc(str, 1, 1)(values)
+        values = np.fromiter(map(str, values), object, len(values))
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
     order = sorted(range(len(distinct)), key=lambda i: str(distinct[i]))
     return np.argsort(order)[codes], distinct[order].tolist()

@@ -91,7 +91,7 @@ def draw_curves(
         ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     if len(table) == 1:
         ax.set_xticks(table.index)
-    ax.ticklabel_format(axis="y", useOffset=False)
+    ax.yaxis.set_major_formatter("{x:,.12g}")  # a shared exponent would collide with the legend
     ax.set_xlabel(literal(table.index.name or "time"))
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(alpha=0.25)
@@ -102,7 +102,7 @@ def draw_curves(
             labels,
             loc="lower left",
             bbox_to_anchor=(0, 1),
-            borderaxespad=1 if table[names].astype(float).abs().max().max() >= 1e6 else 0.2,  # the axis's 1e6
+            borderaxespad=0.2,
             ncols=max(1, _LEGEND_WIDTH // (max(map(len, labels)) + 6)),
             frameon=False,
         )

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, sparse
 from scipy.sparse import csgraph
+from scipy.spatial import KDTree
 
 from abm.spaces.network import Network
 
@@ -23,6 +24,7 @@ Graph: TypeAlias = "sparse.csr_array[np.float64]"
 _PIVOTS = 20
 _MESH = 128  # cells a side
 _MOST_NODES_FOR_EXACT_REPULSION = 250
+_MOST_NODES_TO_PART = 20_000  # beyond this, a node is about a pixel
 _MOST_COMPONENTS_LAID_OUT = 100  # the rest are too small to see, and become circles
 _layouts: WeakKeyDictionary[Network, NDArray[np.float64]] = WeakKeyDictionary()
 
@@ -67,10 +69,16 @@ def _lay_out_component(graph: Graph) -> Points:
     points = _relaxed(graph, points)
     if size > _MOST_NODES_FOR_EXACT_REPULSION:
         points = _with_core_enlarged(points)
-        # The mesh is too coarse to part the leaves of one hub.
-        points += _noise(rng, size) * (np.diff(graph.indptr) == 1) * 0.4 * points.std() / np.sqrt(size)
-    points -= complex(points.real.min() + points.real.max(), points.imag.min() + points.imag.max()) / 2
-    return points / np.abs(points).max()  # type: ignore[no-any-return]
+    if size <= _MOST_NODES_TO_PART:
+        points = _parted(_in_unit_circle(points))
+    return _in_unit_circle(points)
+
+
+def _in_unit_circle(points: Points) -> Points:
+    points = (
+        points - complex(points.real.min() + points.real.max(), points.imag.min() + points.imag.max()) / 2
+    )
+    return np.asarray(points / np.abs(points).max(), np.complex128)
 
 
 def _noise(rng: np.random.Generator, size: int) -> Points:
@@ -90,7 +98,7 @@ def _pivot_mds(graph: Graph) -> Points:
     squares -= squares.mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
     _, axes = np.linalg.eigh(squares @ squares.T)
-    return (axes[:, -1] + 1j * axes[:, -2]) @ squares  # type: ignore[no-any-return]
+    return np.asarray((axes[:, -1] + 1j * axes[:, -2]) @ squares, np.complex128)
 
 
 def _hops_from(graph: Graph, source: int) -> NDArray[Any]:
@@ -114,11 +122,11 @@ def _relaxed(graph: Graph, points: Points) -> Points:
     rounds = 50 if size < 20 else int(np.clip(4e7 / (graph.nnz + 10 * size), 20, 120))
     velocity = np.zeros_like(points)
     for done in range(rounds):
-        sums = graph @ points.view(np.float64).reshape(-1, 2)
+        sums = np.asarray(graph @ points.view(np.float64).reshape(-1, 2))
         pull = sums.view(np.complex128).ravel() - degrees * points
         push = repulsion(points, masses) * masses
         # Scaled so that the whole neither grows nor shrinks, whatever the graph.
-        push *= -np.vdot(points, pull).real / np.vdot(points, push).real
+        push *= -(points.conj() * pull).real.sum() / (points.conj() * push).real.sum()
         velocity = 0.8 * velocity + 0.7 * (pull + push) / masses
         fastest = 0.3 * points.std() * (1 - done / rounds)
         velocity *= fastest / np.maximum(np.abs(velocity), fastest)
@@ -129,7 +137,8 @@ def _relaxed(graph: Graph, points: Points) -> Points:
 
 def _exact_repulsion(points: Points, masses: NDArray[Any]) -> Points:
     apart = points[:, None] - points
-    return (apart / (apart.real**2 + apart.imag**2 + 1e-4 * points.var())) @ masses  # type: ignore[no-any-return]
+    # Not a matrix product, for which starting threads would take longer than the sum.
+    return (apart * (masses / (np.abs(apart) ** 2 + 1e-4 * points.var()))).sum(axis=1)  # type: ignore[no-any-return]
 
 
 @functools.cache
@@ -159,6 +168,19 @@ def _with_core_enlarged(points: Points) -> Points:
     beyond = np.maximum(radii - edge, 0)
     drawn_in = radii - beyond + 0.25 * edge * np.tanh(beyond / (0.25 * edge))
     return points * drawn_in / np.maximum(radii, 1e-12)  # type: ignore[no-any-return]
+
+
+def _parted(points: Points) -> Points:
+    """Push apart nodes that would hide one another, such as the leaves of one hub."""
+    size = len(points)
+    gap = 0.9 / np.sqrt(size)
+    for _ in range(int(np.clip(100_000 / size, 5, 10 + 2 * np.sqrt(size)))):
+        pairs = points.view(np.float64).reshape(-1, 2)
+        _, nearest = KDTree(pairs).query(pairs, k=min(size, 6))
+        apart = points[:, None] - points[nearest]
+        distances = np.maximum(np.abs(apart), 1e-12)
+        points = points + 0.5 * (apart / distances * np.maximum(gap - distances, 0)).sum(axis=1)
+    return points
 
 
 def _packed_in_rings(radii: NDArray[Any]) -> Points:

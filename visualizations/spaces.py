@@ -124,7 +124,8 @@ class NetworkView(SpaceView):
         weights = np.sqrt((degrees + 1) / (degrees.sum() / max(network.size, 1) + 1))
         area = np.clip(9000 / max(network.size, 1) ** 0.8, 0.3, 300)
         self._nodes = self.ax.scatter(
-            *points[self._order].T,
+            points[self._order, 0],
+            points[self._order, 1],
             s=area * np.minimum(weights, 8)[self._order],
             edgecolors="white",
             linewidths=0.3 if network.size <= 20_000 else 0,
@@ -164,7 +165,7 @@ def view_class(model: Any) -> type[SpaceView] | None:
 
 
 def draw_space(model: Model, ax: Axes, color_by: str | None = None) -> SpaceView:
-    """Draw the agents where they are, coloured by a field or by "agent_class"; by default, as the model says."""
+    """Draw the agents, coloured by a field or by "agent_class"; by default, as the model says."""
     view = view_class(model)
     if view is None:
         raise InputError(f"{type(model).__name__} has no space to draw: an abm.Grid or abm.Network")

@@ -32,7 +32,7 @@ def print_rows(rows: Iterable[Sequence[str]], headings: Sequence[str] = ()) -> N
 
 @contextmanager
 def progress_bar(label: str, total: float) -> Iterator[Callable[[float], None] | None]:
-    """A function to tell how much is done, or None outside a terminal. The bar appears only if work drags on."""
+    """A function to tell how much is done, or None outside a terminal. A bar appears if work drags on."""
     if not stderr.is_terminal:
         yield None
         return
@@ -45,7 +45,7 @@ def progress_bar(label: str, total: float) -> Iterator[Callable[[float], None] |
         TimeRemainingColumn(),
         console=stderr,
         transient=True,
-        redirect_stdout=sys.stdout.isatty(),  # or a model's prints would miss the pipe that they are meant for
+        redirect_stdout=sys.stdout.isatty(),  # or a model's prints would miss their pipe
     )
     task = bar.add_task(label, total=total if math.isfinite(total) else None)
     next_update = time.monotonic() + _SECONDS_BEFORE_BAR

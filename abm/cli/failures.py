@@ -44,8 +44,9 @@ def explain(error: BaseException) -> str:
     own = [frame for frame in frames if frame.line and not is_library(frame.filename)]
     places = list(dict.fromkeys(_quote(frame) for frame in reversed(own or frames[-1:])))
     message = error.msg if isinstance(error, SyntaxError) else str(error)
-    lines = [": ".join(filter(None, [type(error).__name__, message])), *getattr(error, "__notes__", ())]
+    lines = [": ".join(filter(None, [type(error).__name__, message]))]
     lines += [f"  {'called from' if i else 'at'} {place}" for i, place in enumerate(places[:_MOST_FRAMES])]
+    lines += getattr(error, "__notes__", ())
     return "\n".join(lines if own else [*lines, "Add --traceback to see how it got there."])
 
 

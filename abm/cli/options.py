@@ -29,7 +29,7 @@ Traceback = Annotated[bool, typer.Option("--traceback", help="On an error, show 
 
 
 def split_settings(settings: list[str] | None) -> dict[str, str]:
-    """The text for each name. Of two for one name the later wins, so that a command can be amended at its end."""
+    """The text for each name. The later of two wins, so that a command can be amended at its end."""
     texts = {}
     for setting in settings or ():
         name, equals, text = setting.partition("=")

@@ -77,7 +77,7 @@ class Output:
         """Write the columns, without the index."""
         as_csv = self.suffix == ".csv"
         table = table.rename(columns=lambda name: _spreadsheet_cell(str(name)) if as_csv else str(name))
-        for name in table.select_dtypes(exclude=["number", "bool"]):
+        for name in [name for name in table if table[name].dtype.kind not in "biuf"]:
             column = table[name].map(lambda value: value.name if isinstance(value, enum.Enum) else value)
             table[name] = (
                 column.map(_spreadsheet_cell, na_action="ignore") if as_csv else _arrow_column(column)

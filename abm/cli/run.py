@@ -98,14 +98,17 @@ def _run_to_end(run: Run, until: float | None) -> None:
         except Exception as error:
             # An unseeded run that fails could not otherwise be repeated.
             if run.seed is not None:
-                error.add_note(f"  (time {_shown(run.time)}, seed {run.seed})")
+                error.add_note(f"The time was {_shown(run.time)}, and the seed {run.seed}.")
             raise
 
 
 def _print_summary(run: Run, table: pd.DataFrame) -> None:
     rows = [
         ("model", type(run.model).__name__),
-        ("seed", "none: the model's __init__ takes no rng" if run.seed is None else str(run.seed)),
+        (
+            "seed",
+            "none (the model's __init__ does not pass on an rng)" if run.seed is None else str(run.seed),
+        ),
         ("engine", run.engine),
         ("time", f"{_shown(run.time)} ({'stopped by itself' if run.stopped else 'still running'})"),
     ]
