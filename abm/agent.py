@@ -19,7 +19,7 @@ from abm.reporters import Reported, reporter_names
 if TYPE_CHECKING:
     from abm.randomness import Random
 
-_RESERVED = {"model", "unique_id", "agent_class", "_row", "_population"}
+_RESERVED = {"agent_class", "rng", "step", "advance"}
 
 
 class AgentMeta(ABCMeta):
@@ -37,7 +37,7 @@ class AgentMeta(ABCMeta):
         if not any(isinstance(base, AgentMeta) for base in bases):
             cls._fields, cls._reporters = {}, ()
             return
-        reserved = _RESERVED.union(dir(Agent))
+        reserved = _RESERVED.union(vars(Agent))
         fields: dict[str, Field] = {}
         for base in reversed(cls.__mro__):
             if base not in Agent.__mro__:
@@ -62,9 +62,9 @@ class AgentMeta(ABCMeta):
             super().__setattr__(name, value)
             return
         # Assigning to a field on the class changes its default.
-        super().__setattr__(
-            name, Field(name, field.owner, field.kind.fit(value, field.where), field.recorded)
-        )
+        field = Field(name, field.owner, field.kind.fit(value, field.where), field.recorded)
+        field.prepare()
+        super().__setattr__(name, field)
         family = [cls]
         for member in family:
             member._link_fields(list(member._fields))
@@ -75,7 +75,7 @@ class AgentMeta(ABCMeta):
         agent = population.agents[population.add(population.enrol(cls))]  # type: ignore[arg-type]
         try:
             for field in cls._fields.values():
-                field.__set__(agent, field.fresh_default())
+                Agent.__setattr__(agent, field.name, field.fresh_default())
             agent.__init__(*args, **kwargs)
         except BaseException:
             population.remove(agent._row)
@@ -115,6 +115,8 @@ def _population_of(cls: type, arguments: tuple[Any, ...]) -> Population:
 
 class Agent(mesa.Agent, metaclass=AgentMeta):
     """An agent. Annotated attributes are its fields; methods are its rules."""
+
+    __slots__ = ("_population", "_row", "model", "unique_id")
 
     _fields: ClassVar[dict[str, Field]]
     _reporters: ClassVar[tuple[str, ...]]
@@ -175,18 +177,26 @@ class Agent(mesa.Agent, metaclass=AgentMeta):
 
     def __setattr__(self, name: str, value: Any) -> None:
         field = self._fields.get(name)
-        if field is not None:
-            field.__set__(self, value)
-            return
+        population = self._population
+        if field is not None and type(value) is field._ready and population.tags[self._row] > 0:
+            try:
+                population.columns[field._key].values[self._row] = value
+                return
+            except ValueError:
+                pass  # out of range, which the field puts into words
         object.__setattr__(self, name, value)
-        if name in self.__dict__:
-            self._population.undeclared.add((type(self), name))
+        if field is None and name in self.__dict__:
+            population.undeclared.add((type(self), name))
+
+    def __setstate__(self, state: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
+        for name, value in {**(state[0] or {}), **state[1]}.items():
+            object.__setattr__(self, name, value)
 
     def __str__(self) -> str:
         return f"{type(self).__name__} {self.unique_id}"
 
     def __repr__(self) -> str:
-        if self.removed:
+        if self.is_removed:
             return f"<{self}, removed>"
         values = {name: getattr(self, name) for name in self._fields}
         shown = "".join(f", {k}={v if isinstance(v, Agent) else repr(v)}" for k, v in values.items())
@@ -198,11 +208,11 @@ class Agent(mesa.Agent, metaclass=AgentMeta):
         return self.model.random  # type: ignore[no-any-return]
 
     @property
-    def removed(self) -> bool:
+    def is_removed(self) -> bool:
         return self._population.tags[self._row] <= 0  # type: ignore[no-any-return]
 
     def _require_present(self) -> None:
-        if self.removed:
+        if self.is_removed:
             raise RemovedAgentError(f"{self} has been removed")
 
     def remove(self) -> None:

@@ -35,7 +35,7 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
 
     @classmethod
     def of(
-        cls, population: Population, kind: type, exact: bool = False, ids: tuple[int, int | None] = (0, None)
+        cls, population: Population, kind: Any, exact: bool = False, ids: tuple[int, int | None] = (0, None)
     ) -> AgentSet:
         query = cls((), population.model.random)
         query._listed, query._population = None, population
@@ -66,7 +66,7 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
             self._class = self._class if self._ids[1] is None else None
         if self._removals_seen != population.next_id - population.living:
             self._removals_seen = population.next_id - population.living
-            self._listed = {agent: None for agent in self._listed if not agent.removed}
+            self._listed = {agent: None for agent in self._listed if not agent.is_removed}
         return self._listed
 
     def rows(self) -> Rows:
@@ -94,7 +94,20 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
         return rows.stop - rows.start if isinstance(rows, slice) else len(rows)  # type: ignore[no-any-return]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.to_list())
+        """Those who are in the set now, less any that are removed before their turn."""
+        if self._listed is not None:
+            return (agent for agent in self.to_list() if not agent.is_removed)
+        return self._walk(self._ids[0], self._ids[1] or self._population.next_id)
+
+    def _walk(self, first: int, end: int) -> Iterator[Any]:
+        # In growing stretches of ids, so that a search that ends early makes few objects.
+        stretch = 4
+        while first < end:
+            part = AgentSet.of(self._population, self._class, self._exact, (first, min(first + stretch, end)))
+            for agent in part.to_list():
+                if agent._population.tags[agent._row] > 0:
+                    yield agent
+            first, stretch = first + stretch, 8 * stretch
 
     def to_list(self) -> list[Any]:
         if self._listed is not None:
@@ -133,7 +146,7 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
         return self._update(agents) if inplace else AgentSet(agents, self.random)
 
     def _as_mesa(self) -> Any:
-        return MesaAgentSet(self, self.random)
+        return MesaAgentSet(self.to_list(), self.random)
 
     def select(
         self,
@@ -177,8 +190,8 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
 
     def map(self, method: str | Callable[..., Any], *args: Any, **kwargs: Any) -> list[Any]:
         if isinstance(method, str):
-            return [getattr(agent, method)(*args, **kwargs) for agent in self if not agent.removed]
-        return [method(agent, *args, **kwargs) for agent in self if not agent.removed]
+            return [getattr(agent, method)(*args, **kwargs) for agent in self]
+        return [method(agent, *args, **kwargs) for agent in self]
 
     def __copy__(self) -> AgentSet:
         return AgentSet(self, self.random)

@@ -21,13 +21,21 @@ def agent_classes_of(model_class: type) -> tuple[type[Agent], ...]:
         seen: dict[int, Any] = {}
         pending: list[Any] = [model_class]
         for value in pending:
-            if id(value) not in seen:
+            if id(value) not in seen and not _is_foreign(value, model_class):
                 seen[id(value)] = value
                 pending += _named_by(value)
         found = [value for value in seen.values() if isinstance(value, type) and issubclass(value, Agent)]
         concrete = tuple(cls for cls in found if cls is not Agent and not inspect.isabstract(cls))
         model_class._agent_classes = concrete  # type: ignore[attr-defined]
     return vars(model_class)["_agent_classes"]  # type: ignore[no-any-return]
+
+
+def _is_foreign(value: Any, model_class: type) -> bool:
+    """A library's function, unless the model comes from that same package."""
+    if not isinstance(value, FunctionType) or not is_library(value.__code__.co_filename):
+        return False
+    packages = {base.__module__.partition(".")[0] for base in model_class.__mro__} - {"abm", "mesa"}
+    return (value.__module__ or "").partition(".")[0] not in packages
 
 
 def _named_by(value: Any) -> Iterator[Any]:
@@ -40,7 +48,7 @@ def _named_by(value: Any) -> Iterator[Any]:
         yield value.__func__
     elif isinstance(value, tuple):
         yield from value
-    elif isinstance(value, FunctionType) and not is_library(value.__code__.co_filename):
+    elif isinstance(value, FunctionType):
         scope = value.__globals__
         yield from (scope[name] for name in _names_in(value.__code__) if name in scope)
         for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):

@@ -25,12 +25,18 @@ def is_per_agent(value: Any) -> bool:
 
 
 class Field:
+    __slots__ = ("__dict__", "_coded", "_key", "_members", "_ready")
+
     def __init__(self, name: str, owner: type, default: Any, recorded: bool = False) -> None:
         self.name = name
         self.owner = owner  # the class that annotates it
         self.declared_default = default
         self.recorded = recorded
         self.where = f"{owner.__name__}.{name}"
+        self._key: Any = None
+        self._ready: type | None = None
+        self._coded = False
+        self._members: dict[Any, Any] | None = None
 
     @cached_property
     def kind(self) -> kinds.Kind:
@@ -56,33 +62,37 @@ class Field:
             part.kind = kind
         return parts
 
+    def prepare(self) -> list[Field]:
+        """Get ready for use, once annotations can be resolved. Returns the fields that need columns."""
+        # Plain attributes, because reading a field is the interpreter's most frequent job.
+        self._key = None if self.parts else self.key
+        self._ready, self._coded = self.kind.ready, self.kind.coded
+        self._members = self.kind.members if isinstance(self.kind, kinds.Choice) else None
+        return [stored for part in self.parts for stored in part.prepare()] or [self]
+
     def __get__(self, agent: Agent | None, owner: type | None = None) -> Any:
         if agent is None:
             return self.default
         population, row = agent._population, agent._row
         if population.tags[row] <= 0:
             raise RemovedAgentError(f"{agent} has been removed, so it has no {self.name}")
-        if self.parts:
+        if self._key is None:
             return tuple([part.__get__(agent) for part in self.parts])
-        code = population.columns[self.key].values[row]
-        return self.kind.decode(code, population) if self.kind.coded else code
+        code = population.columns[self._key].values[row]
+        if not self._coded:
+            return code
+        return self._members[code] if self._members else self.kind.decode(code, population)
 
     def __set__(self, agent: Agent, value: Any) -> None:
-        population, row, kind = agent._population, agent._row, self.kind
+        population, row = agent._population, agent._row
         if population.tags[row] <= 0:
             raise RemovedAgentError(f"{agent} has been removed, so it has no {self.name}")
-        if type(value) is kind.ready:
-            try:
-                population.columns[self.key].values[row] = value
-                return
-            except ValueError:
-                pass  # out of range, which `fit` puts into words
-        value = kind.fit(value, self.where)
-        if self.parts:
+        value = self.kind.fit(value, self.where)
+        if self._key is None:
             for part, item in zip(self.parts, value, strict=True):
                 part.__set__(agent, item)
         else:
-            population.columns[self.key].values[row] = kind.encode(value, population)
+            population.columns[self._key].values[row] = self.kind.encode(value, population)
 
     def fresh_default(self) -> Any:
         return copy.deepcopy(self.default) if self.kind is kinds.OBJECT else self.default

@@ -115,6 +115,8 @@ class Real(Number):
         self.description = "a number that fits float32" if self.narrow else "a number"
 
     def fit(self, value: Any, where: str) -> Any:
+        if type(value) is self.ready:
+            return value
         plain = value.item() if isinstance(value, np.generic) else value
         if not isinstance(plain, numbers.Real) or self.high < abs(plain) < math.inf:  # type: ignore[operator]
             raise self.misfit(value, where)

@@ -6,7 +6,6 @@ import copy
 import math
 import numbers
 import secrets
-import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Literal, NoReturn, TypeAlias
@@ -54,7 +53,7 @@ class Model(mesa.Model):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        reserved = _SET_ON_EACH_MODEL.union(dir(Model)) - {"horizon"}
+        reserved = _SET_ON_EACH_MODEL.union(vars(Model)) - {"horizon"}
         cls._fields = read_model_fields(cls, Model, reserved)
         cls.parameters = {name: field for name, field in cls._fields.items() if isinstance(field, Parameter)}
         cls.reporters = reporter_names(cls, reserved)
@@ -84,7 +83,7 @@ class Model(mesa.Model):
         self.random = Random(self.seed)
         self.running = True
         self._rng: np.random.Generator | None = None
-        self._rng_seed: Callable[[], Any] | None = None
+        self._rng_seed: Any = self.seed
         self._time = 0.0
         self._stepped_to = 0.0
         self._population = population = Population(self, Space())
@@ -134,7 +133,7 @@ class Model(mesa.Model):
     def rng(self) -> np.random.Generator:
         """A NumPy generator, for setting up and for interpreted code. Compiled rules use `random`."""
         if self._rng is None:
-            self._rng = np.random.default_rng(self._rng_seed() if self._rng_seed else self.seed)
+            self._rng = np.random.default_rng(self._rng_seed)
         return self._rng
 
     @rng.setter
@@ -144,7 +143,7 @@ class Model(mesa.Model):
     def reset_rng(self, rng: Any = None) -> None:
         """Restart both random streams, from a new seed or the model's own."""
         self.seed = self.seed if rng is None else _as_seed(rng)
-        self._rng = None
+        self._rng, self._rng_seed = None, self.seed
         self.random.seed(self.seed)
 
     reset_randomizer = reset_rng
@@ -152,19 +151,15 @@ class Model(mesa.Model):
     @contextmanager
     def _observed(self) -> Iterator[None]:
         """Give an observer random numbers of its own, which depend only on the seed and the time."""
-
-        def seed(stream: int = 2) -> np.random.SeedSequence:
-            moment = struct.unpack("2I", struct.pack("d", self.time))
-            return np.random.SeedSequence(self.seed, spawn_key=(stream, *moment))
-
-        state = vars(self)
-        own = state["_rng"], state["_rng_seed"]
-        state["_rng"], state["_rng_seed"] = None, lambda: seed(3)
+        state, stream = vars(self), vars(self.random)
+        own = state["_rng"], state["_rng_seed"], stream.copy()
+        state["_rng"], state["_rng_seed"] = None, (self.seed, *self.time.as_integer_ratio())
+        self.random.seed(state["_rng_seed"])
         try:
-            with self.random.diverted(seed):
-                yield
+            yield
         finally:
-            state["_rng"], state["_rng_seed"] = own
+            state["_rng"], state["_rng_seed"] = own[:2]
+            stream.update(own[2])
 
     # Running
 
@@ -293,7 +288,7 @@ class Model(mesa.Model):
         for agent in self.agents:
             agent.remove()
 
-    def count(self, cls: type = Agent) -> int:
+    def count_agents(self, cls: type = Agent) -> int:
         """How many agents of this class, subclasses included, there are."""
         return self._population.count(cls)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from abm.declarations import MISSING, declared_names, refuse_clash, refuse_method_clash
 from abm.parameters import ModelField, Parameter
 
-_PARTS = ("space", "schedule")  # annotating these only informs type checkers
+_PARTS = ("space", "schedule", "color_by")  # annotating these only informs type checkers
 
 
 def read_model_fields(cls: type, root: type, reserved: Collection[str]) -> dict[str, ModelField]:

@@ -10,9 +10,8 @@ import types
 import typing
 from collections.abc import Sequence
 from functools import cached_property
+from numbers import Real
 from typing import Any, TypeVar, cast
-
-import numpy as np
 
 from abm import kinds
 from abm.declarations import resolve_hint
@@ -101,11 +100,12 @@ class Parameter(ModelField):
             return None
         if isinstance(value, float) and math.isnan(value):
             raise ParameterError(f"{self.name} must be a number, not nan")
-        if (
-            (self.choices and value not in self.choices)
-            or (self.min is not None and np.any(np.less(value, self.min)))
-            or (self.max is not None and np.any(np.greater(value, self.max)))
-        ):
+        low, high = -math.inf if self.min is None else self.min, math.inf if self.max is None else self.max
+        numbers = (
+            () if self.min is None and self.max is None else value if isinstance(value, tuple) else (value,)
+        )
+        inside = all(isinstance(number, Real) and low <= number <= high for number in numbers)  # type: ignore[operator]
+        if not inside or (self.choices and value not in self.choices):
             raise ParameterError(f"{self.name} must be {self.limits}, not {value!r}")
         return value
 

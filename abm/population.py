@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abm import kinds
-from abm.engine.markers import Component, Vector, interpreted, resized, scratch, unchecked, vector
+from abm.engine.markers import Component, Vector, interpreted, resized, unchecked, vector
 from abm.errors import DefinitionError, InputError
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ Classes: TypeAlias = type | tuple[type, ...]
 MAX_CLASSES = 127
 MAX_ROWS = 2**31 - 1
 _FEWEST_TO_TIDY = 4096
+_set = object.__setattr__
 
 
 class Column(Component):
@@ -76,9 +77,10 @@ class Views(dict[int, Any]):
     def __missing__(self, row: int) -> Agent:
         population = self.population
         agent: Agent = object.__new__(population.classes[abs(population.tags[row]) - 1])
-        state = vars(agent)
-        state["_population"], state["_row"] = population, row
-        state["model"], state["unique_id"] = population.model, population.ids[row]
+        _set(agent, "_population", population)
+        _set(agent, "_row", row)
+        _set(agent, "model", population.model)
+        _set(agent, "unique_id", population.ids[row])
         self[row] = agent
         return agent
 
@@ -88,6 +90,8 @@ class Views(dict[int, Any]):
 
 
 class Population(Component):
+    _settled = ("reordered",)
+
     def __init__(self, model: Model, nowhere: Space) -> None:
         self.model = model
         self.space = nowhere  # the one that an agent's own `pos` and `neighbors` use
@@ -111,6 +115,8 @@ class Population(Component):
         self.undeclared: set[tuple[type, str]] = set()
         self.agents = Views({0: None})
         self.agents.population = self
+        # For rows that are known to be living agents', which compiled code then does not check again.
+        self.living_agents = self.agents
 
     def text_code(self, text: str) -> int:
         """Strings are stored as their places in `texts`."""
@@ -131,7 +137,7 @@ class Population(Component):
             if len(self.classes) == MAX_CLASSES:
                 raise DefinitionError(f"a model can have at most {MAX_CLASSES} classes of agent")
             for field in cls._fields.values():
-                for part in field.parts or [field]:
+                for part in field.prepare():
                     if part.key not in self.columns:
                         make = ObjectColumn if part.kind is kinds.OBJECT else Column
                         self.columns[part.key] = make(part.kind, self.capacity)
@@ -199,20 +205,21 @@ class Population(Component):
         return self.tags[row] > 0 and (type(agent) is classes if exact else isinstance(agent, classes))
 
     @unchecked
-    def members(self, classes: Classes, exact: bool) -> list[Any]:
-        found = scratch(self.rows)
-        count = 0
-        for row in range(1, self.rows):
-            found[count] = row
-            count += self.holds(row, classes, exact)
-        return self.agents.first(found, count)
+    def next_member(self, classes: Classes, exact: bool, row: int, end: int) -> int:
+        """The first row from this one that `holds`, or `end`."""
+        while row < end and not self.holds(row, classes, exact):
+            row += 1
+        return row
 
     @unchecked
     def nth(self, classes: Classes, exact: bool, index: int) -> Any:
-        """`members(classes, exact)[index]`, for an index that is in range."""
+        """The living agent of these classes that has `index` older ones. There must be one."""
         if self.count(classes, exact) == self.rows - 1:
             return self.agents[index + 1]
-        return self.members(classes, exact)[index]
+        row = 0
+        for _ in range(index + 1):
+            row = self.next_member(classes, exact, row + 1, self.rows)
+        return self.agents[row]
 
     def select(self, classes: Classes, exact: bool = False, start: int = 1, stop: int | None = None) -> Rows:
         """The rows of the living agents of these classes: a slice, if that is all of them."""
@@ -245,6 +252,10 @@ class Population(Component):
         for keeper in self.keepers:
             keeper._resize(keep, capacity)
 
+    def prepare_spaces(self) -> None:
+        for space in self.spaces:
+            space._prepare()
+
     def is_untidy(self) -> bool:
         return self.removals > _FEWEST_TO_TIDY and self.removals > self.living
 
@@ -272,8 +283,8 @@ class Population(Component):
         views = [agent for agent in self.agents.values() if agent is not None]
         self.agents.clear()
         for agent in views:
-            row = vars(agent)["_row"] = new_rows.item(agent._row)
-            self.agents[row] = agent
+            _set(agent, "_row", new_rows.item(agent._row))
+            self.agents[agent._row] = agent
         self.agents[0] = None
 
 

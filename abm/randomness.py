@@ -2,103 +2,134 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 import operator
 import random
-from collections.abc import Callable, Iterator, MutableSequence, Sequence
-from contextlib import contextmanager
+import secrets
+import threading
+from collections.abc import MutableSequence, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
-from abm.engine.markers import unchecked
+from abm.engine.markers import Component, Vector, rare, unchecked
 
 T = TypeVar("T")
+LANES, WORDS = 4, 2048
 _SMALL = 2**31
+_NUMPY = np.random.SFC64(0)
+_NUMPY_STATE = _NUMPY.state
+_NUMPY_IN_USE = threading.Lock()
 
 
-class Stream:
-    """NumPy's SFC64, drawn in batches. Compiled code steps the same four words of state inline."""
+class Random(Component, random.Random):
+    """A `random.Random`. The distributions not written here are inherited, and compile as they are.
 
-    def __init__(self, seed: Callable[[], np.random.SeedSequence] | list[int]) -> None:
-        self._source = seed  # the state before the present batch, or how to make it
-        self._generator: np.random.SFC64 | None = None
-        self._batch_size = 0
-        self.batch: list[int] = []
+    It draws 32-bit words from a buffer that four SFC64 generators fill side by side, which lets compiled code
+    step all four in each instruction.
+    """
 
-    def _start(self) -> np.random.SFC64:
-        if self._generator is None:
-            self._generator = np.random.SFC64(self._source() if callable(self._source) else 0)
-        if not callable(self._source):
-            words = {"state": np.array(self._source, np.uint64)}
-            self._generator.state = {"bit_generator": "SFC64", "state": words, "has_uint32": 0, "uinteger": 0}
-        return self._generator
-
-    def refill(self) -> None:
-        self.get_state()
-        # Batches start small, because compiled code may take over at any moment.
-        self._batch_size = min(4096, 2 * self._batch_size + 16)
-        self.batch = (self._start().random_raw(self._batch_size)[::-1] >> np.uint64(1)).tolist()
-
-    def get_state(self) -> list[int]:
-        if self._batch_size or callable(self._source):
-            generator = self._start() if self.batch or not self._batch_size else self._generator
-            assert generator is not None
-            if self.batch:
-                generator.random_raw(self._batch_size - len(self.batch))
-                self.batch, self._batch_size = [], 0
-            self._source = generator.state["state"]["state"].tolist()
-        assert not callable(self._source)
-        return self._source
-
-    def set_state(self, state: list[int]) -> None:
-        self._source, self.batch, self._batch_size = state, [], 0
-
-
-class Random(random.Random):
-    """A `random.Random`. The distributions that are not written here are inherited, and compile as they are."""
-
-    def __init__(self, seed: int | None = None) -> None:
+    def __init__(self, seed: Any = None) -> None:
         self.seed(seed)
 
     def seed(self, a: Any = None, version: int = 2) -> None:
-        self._stream = Stream(lambda: np.random.SeedSequence(a, spawn_key=(1,)))
+        key = (
+            secrets.token_bytes()
+            if a is None
+            else repr(a.item() if isinstance(a, np.generic) else a).encode()
+        )
+        # A hash gives unrelated streams for related seeds, and is the same in every version of Python.
+        state = bytearray(hashlib.shake_256(key).digest(8 * 4 * LANES))
+        self.lanes: Vector = np.frombuffer(state, np.int64).data  # each generator's a, then b, c and counter
+        self.words: Vector = np.empty(WORDS, np.uint32).data
+        self.left = 0
 
-    def getstate(self) -> tuple[int, ...]:
-        return tuple(self._stream.get_state())
+    def getstate(self) -> tuple[bytes, bytes]:
+        return self.lanes.tobytes(), self.words[: self.left].tobytes()
 
-    def setstate(self, state: tuple[int, ...]) -> None:
-        self._stream = Stream(list(state))
+    def setstate(self, state: tuple[bytes, bytes]) -> None:
+        self.seed(0)
+        lanes, words = np.frombuffer(state[0], np.int64), np.frombuffer(state[1], np.uint32)
+        self.left = len(words)
+        np.asarray(self.lanes)[:], np.asarray(self.words)[: self.left] = lanes, words
 
-    @contextmanager
-    def diverted(self, seed: Callable[[], np.random.SeedSequence]) -> Iterator[None]:
-        """Draw from another stream for a while, leaving this one untouched."""
-        own, self._stream = self._stream, Stream(seed)
-        try:
-            yield
-        finally:
-            self._stream = own
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (0,), self.getstate()
 
+    __setstate__ = setstate  # type: ignore[assignment]
+
+    def _fill(self) -> None:
+        """Fill `words` with NumPy's SFC64. Compiled code has the same generator in vector instructions."""
+        lanes = np.asarray(self.lanes).view(np.uint64).reshape(4, LANES)
+        drawn = np.asarray(self.words).view(np.uint64).reshape(-1, LANES)
+        with _NUMPY_IN_USE:
+            for lane in range(LANES):
+                _NUMPY.state = {**_NUMPY_STATE, "state": {"state": lanes[:, lane]}}
+                drawn[:, lane] = _NUMPY.random_raw(len(drawn))
+                lanes[:, lane] = _NUMPY.state["state"]["state"]
+
+    @rare
+    def _refill(self) -> int:
+        self._fill()
+        return WORDS
+
+    @unchecked
+    def _word(self) -> int:
+        self.left = left = (self.left or self._refill()) - 1
+        return self.words[left]  # type: ignore[no-any-return]
+
+    @unchecked
     def _bits(self) -> int:
         """63 random bits."""
-        try:
-            return self._stream.batch.pop()
-        except IndexError:
-            self._stream.refill()
-            return self._stream.batch.pop()
+        return self._word() << 31 | self._word() >> 1
 
     @unchecked
     def _below(self, n: int) -> int:
         """Exactly uniform on range(n), for 0 < n <= 2**31, by Lemire's multiply-and-reject (2019)."""
-        while True:
-            product = (self._bits() >> 31) * n
-            low = product & 0xFFFFFFFF
-            if low >= n or low >= 0x100000000 % n:
-                return product >> 32
+        self.left = left = (
+            self.left or self._refill()
+        ) - 1  # `_word`, without the interpreter's cost of a call
+        product = self.words[left] * n
+        if product & 0xFFFFFFFF < n:
+            product = self._unbiased(product, n)
+        return product >> 32
+
+    @rare
+    @unchecked
+    def _unbiased(self, product: int, n: int) -> int:
+        while product & 0xFFFFFFFF < 0x100000000 % n:
+            product = self._word() * n
+        return product
+
+    @unchecked
+    def _many_below(self, n: int, drawn: Vector, count: int) -> None:
+        """Put `count` draws like `_below(n)` in a vector, in a loop that compiles to vector instructions."""
+        words, bound = self.words, n & 0xFFFFFFFF
+        biased = 0x100000000 % n
+        done = worst = 0
+        while done < count:
+            left = self.left or self._refill()
+            taken = min(left, count - done)
+            self.left = left = left - taken
+            shift = left - done
+            for i in range(done, done + taken):
+                product = words[i + shift] * bound
+                if product & 0xFFFFFFFF < biased:
+                    product = worst = -1
+                drawn[i] = product >> 32
+            done += taken
+        for i in range(count if worst < 0 else 0):
+            if drawn[i] < 0:
+                drawn[i] = self._below(n)
 
     def _randbelow(self, n: int) -> int:
         if n <= _SMALL:
             return self._below(n)
+        return self._far_below(n)
+
+    @rare
+    def _far_below(self, n: int) -> int:
         width = n.bit_length()
         while (drawn := self.getrandbits(width)) >= n:
             pass
@@ -114,8 +145,9 @@ class Random(random.Random):
             k -= taken
         return drawn
 
+    @unchecked
     def random(self) -> float:
-        return (self._bits() >> 10) * 2.0**-53
+        return (self._word() << 21 | self._word() >> 11) * 2.0**-53
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
         first = 0 if stop is None else operator.index(start)

@@ -134,19 +134,20 @@ class VoterModel(abm.Model):
             raise abm.ParameterError(
                 f"prophets must be at most the {self.space.size} nodes, not {self.prophets}"
             )
+        if not self.prophets:
+            return np.zeros(0, int)
         if self.placement == "random":
             return self.rng.choice(self.space.size, self.prophets, replace=False)
         shuffled = self.rng.permutation(self.space.size)  # to break ties at random
         return shuffled[np.argsort(-self.space.degrees().ravel()[shuffled], kind="stable")[: self.prophets]]
 
     def find_first_waverer(self) -> None:
-        """Search in bulk, because set-up is interpreted and may have millions of voters."""
-        opinions = self.space.to_array(Voter, "opinion")
-        if opinions.size and opinions.min() != opinions.max():
-            agents = self.agents
-            if any(self.watch(agents[i]) for i in range(len(agents))):
-                return
-        self.running = False
+        # Set-up is interpreted, so a million voters who all agree are not asked one by one.
+        opinions = self.column(Voter, "opinion")
+        self.running = len(opinions) > 0 and opinions.min() != opinions.max() and self.watch_anyone()
+
+    def watch_anyone(self) -> bool:
+        return any(self.watch(voter) for voter in self.agents)
 
     def watch(self, voter: Voter) -> bool:
         """Make this voter the waverer, if a neighbour can sway it."""
@@ -161,7 +162,7 @@ class VoterModel(abm.Model):
         if waverer is not None and tempter is not None and waverer.can_be_swayed_by(tempter):
             return
         # A change nearly always leaves another disagreement next door.
-        if not self.watch(moved) and not any(self.watch(voter) for voter in self.agents):
+        if not self.watch(moved) and not self.watch_anyone():
             self.running = False
 
     def holding(self, opinion: Opinion) -> int:

@@ -17,10 +17,8 @@ class Returned(Exception):
 class Call(Component):
     """A driver that hands a function's result back inside an exception."""
 
-    budget = 0
-
     def __init__(self, function, arguments):
-        self.function, self.arguments = function, arguments
+        self.function, self.arguments, self.budget = function, arguments, 0
 
     def _run(self):
         raise Returned(self.function(*self.arguments))

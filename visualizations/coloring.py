@@ -75,7 +75,7 @@ class Coloring:
         painted = {cls: self._value_colors(cls, values) for cls, values in columns.items()}
         plain = {cls: _pixels(self._color_of(cls)) for cls in classes if self.field not in cls._fields}
         # A subclass covers its base, and the rare cover the common, so that a wolf shows on grass.
-        order = sorted(plain | painted, key=lambda cls: (-model.count(cls), len(cls.__mro__)))
+        order = sorted(plain | painted, key=lambda cls: (-model.count_agents(cls), len(cls.__mro__)))
         return [(cls, (plain | painted)[cls]) for cls in order]
 
     def _kind(self, cls: type[Agent]) -> kinds.Kind:

@@ -1,14 +1,13 @@
 """The words at the start of every block, the memory through which Python and compiled code talk."""
 
-RANDOM_STATE = range(4)
-ARENA_TOP, ARENA_END = 4, 5
-HOST = 6  # the Python function that compiled code calls back
-LOOP_TICKS = 7
-CALLS_LEFT = 8  # before recursion is too deep
-RESULT = 9
-TRACE_LENGTH = 10
-TRACE = range(11, 43)  # the calls that an error passed through, innermost first
-PAYLOAD = range(43, 1067)  # the values that go with an error or a callback
+ARENA_TOP, ARENA_END = 0, 1
+HOST = 2  # the Python function that compiled code calls back
+LOOP_TICKS = 3
+CALLS_LEFT = 4  # before recursion is too deep
+RESULT = 5
+TRACE_LENGTH = 6
+TRACE = range(7, 39)  # the calls that an error passed through, innermost first
+PAYLOAD = range(39, 1063)  # the values that go with an error or a callback
 FIRST_FREE = PAYLOAD.stop
 
 # What a compiled function returns, besides 0 for success and a site's number for an error there.

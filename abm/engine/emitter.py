@@ -14,6 +14,7 @@ from numba.core import cgutils
 
 from abm.engine import block
 from abm.engine import types as t
+from abm.engine.effects import Effects
 from abm.engine.refusal import Place, Unsupported
 from abm.engine.types import I32, I64, Value, store_at
 
@@ -32,6 +33,7 @@ class Emitter:
         self.b = builder
         self.block = memory
         self.dry = dry
+        self.effects = Effects() if dry else program.effects[function]
         self.checked = function.source.checked
         self.place = function.source.place(0)
 
@@ -43,15 +45,11 @@ class Emitter:
 
     def load(self, pointer: Any, of: Any, region: str) -> Any:
         loaded = self.b.load(pointer, typ=of)
-        self._tag(loaded, region)
+        self.effects.note_access(loaded, region, writes=False)
         return loaded
 
     def store(self, value: Any, pointer: Any, region: str) -> None:
-        self._tag(store_at(self.b, value, pointer), region)
-
-    def _tag(self, access: Any, region: str) -> None:
-        if not self.dry:
-            access.set_metadata("tbaa", self.program.region(region))
+        self.effects.note_access(store_at(self.b, value, pointer), region, writes=True)
 
     def word(self, index: int, of: Any = I64) -> Any:
         return self.load(self.offset(self.block, index), of, f"word {index}")
@@ -61,7 +59,7 @@ class Emitter:
 
     def local(self, of: Any) -> Any:
         """Stack memory for this call."""
-        return self.b.bitcast(cgutils.alloca_once(self.b, of), t.POINTER)
+        return self.b.bitcast(t.stack_slot(self.b, of), t.POINTER)
 
     def external(self, name: str, result: Any, *arguments: Any) -> Any:
         """Call an LLVM intrinsic or a C function."""
@@ -158,21 +156,18 @@ class Emitter:
             ends.append((arm(), self.b.block))
         result = t.unify(*(value.type for value, _ in ends))
         joined = self.b.append_basic_block()
-        arrivals = []
+        # Through memory, which LLVM takes apart word by word. It leaves a phi of a whole record as it is.
+        memory = t.stack_slot(self.b, result.llvm) if result.words else None
         for value, end in ends:
             self.b.position_at_end(end)
             if value.type == t.NEVER:
                 self.b.unreachable()
-            else:
-                arrivals.append((self.convert(value, result).ir, self.b.block))
-                self.b.branch(joined)
+                continue
+            if memory is not None:
+                self.b.store(self.convert(value, result).ir, memory)
+            self.b.branch(joined)
         self.b.position_at_end(joined)
-        if not result.words:
-            return t.nothing(result)
-        phi = self.b.phi(result.llvm)
-        for arrival in arrivals:
-            phi.add_incoming(*arrival)
-        return Value(result, phi)
+        return t.nothing(result) if memory is None else Value(result, self.b.load(memory))
 
     def unless(self, condition: Any, rare: Callable[[], object]) -> None:
         """Do something in the rare case that a condition is false."""

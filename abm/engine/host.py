@@ -26,7 +26,7 @@ def _c(builder: Any, name: str, result: Any, *arguments: Any, fixed: int | None 
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _cold_function(module: Any, name: str, result: Any, arguments: Sequence[Any]) -> tuple[Any, Any]:
+def outlined(module: Any, name: str, result: Any, arguments: Sequence[Any]) -> tuple[Any, Any]:
     function = ir.Function(module, ir.FunctionType(result, arguments), name)
     function.linkage = "internal"
     function.attributes.add("noinline")
@@ -39,7 +39,7 @@ def _caller(module: Any, codes: str, result: Any, pure: bool) -> Any:
     if name in module.globals:
         return module.globals[name]
     outcome = ir.LiteralStructType([result, I1])
-    function, b = _cold_function(module, name, outcome, [POINTER, *(F64 if c == "d" else I64 for c in codes)])
+    function, b = outlined(module, name, outcome, [POINTER, *(F64 if c == "d" else I64 for c in codes)])
     function.attributes.add("nounwind")
     if pure:
         # It leaves the model alone, so values can stay in registers across it.
@@ -83,12 +83,13 @@ def interpret(e: Emitter, action: Callable[..., object], values: Sequence[Value]
     """Call `action` in the interpreter, with the model's state brought up to date there and back."""
     arguments = [I64(e.site(action, values)), I64(0), I64(0)]
     _call_object(e, e.word(block.HOST, POINTER), arguments, I64, pure=False)
+    e.effects.interprets = True
     return t.known(None)
 
 
 def define_tracer(module: Any) -> Any:
     """A function that appends a place's number to the block's trace, while there is room."""
-    function, b = _cold_function(module, "trace", _VOID, [POINTER, I64])
+    function, b = outlined(module, "trace", _VOID, [POINTER, I64])
     function.attributes.add("cold")
     memory, place = function.args
     length_at = b.gep(memory, [I64(block.TRACE_LENGTH)], source_etype=I64)

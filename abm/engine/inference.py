@@ -6,7 +6,7 @@ import contextlib
 from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir as llvm
-from numba.core import ir, typeinfer
+from numba.core import analysis, ir, typeinfer
 
 from abm.engine import types as t
 from abm.engine.emitter import Emitter
@@ -77,8 +77,9 @@ class _Inferer(typeinfer.TypeInferer):
         )
 
     def build_constraint(self) -> None:
-        for label, block in self.blocks.items():
-            self.steps += [_Step(label, statement) for statement in block.body]
+        # In the order of execution, so that most types are known by the time that they are used.
+        for label in analysis.compute_cfg_from_blocks(self.blocks).topo_order():
+            self.steps += [_Step(label, statement) for statement in self.blocks[label].body]
         for step in self.steps:
             self.constraints.append(step)
 

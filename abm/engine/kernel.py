@@ -53,7 +53,6 @@ class Link(Block):
         super().__init__(kernel.plan, model)
         self.kernel = kernel
         self._entry = _ENTRY(kernel.address)
-        self._random_state: Any = self.memory.view(np.uint64).data
         self._chunks: list[NDArray[np.int64]] = []
         self._first_chunk = self._next_chunk(0, _FIRST_CHUNK_WORDS // 2)
 
@@ -65,12 +64,11 @@ class Link(Block):
         ints[block.ARENA_TOP], ints[block.ARENA_END] = self._first_chunk + 8, self._chunks[0].item(0)
         ints[block.CALLS_LEFT] = min(sys.getrecursionlimit(), _DEEPEST_RECURSION)
         ints[block.TRACE_LENGTH] = 0
-        self._load_random()
         try:
             try:
                 status = self._entry(self.address)
             finally:
-                self._store_all()
+                self.store()
             if status:
                 self._perform(status)
                 raise ArithmeticError("compiled code stopped where Python would not; use engine='python'")
@@ -79,23 +77,14 @@ class Link(Block):
             raise
         return ints[block.RESULT]  # type: ignore[no-any-return]
 
-    def _load_random(self) -> None:
-        for word, value in zip(block.RANDOM_STATE, self.model.random._stream.get_state(), strict=True):
-            self._random_state[word] = value
-
-    def _store_all(self) -> None:
-        self.store()
-        self.model.random._stream.set_state(self._random_state[: len(block.RANDOM_STATE)].tolist())
-
     def _callback(self, request: int, first: int, second: int) -> int:
         if request == block.GROW_ARENA:
             return self._next_chunk(first, second)
         if request != block.CHECK_SIGNALS:  # for which it is enough that Python code has run
-            self._store_all()
+            self.store()
             self._perform(request)
             if not self.load(self.parts[1]):
                 raise RuntimeError("the model changed its structure while compiled code was running")
-            self._load_random()
         return 0
 
     def _next_chunk(self, end: int, words: int) -> int:

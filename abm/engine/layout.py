@@ -21,7 +21,6 @@ from abm.engine.plan import Plan, contents, outline
 from abm.engine.refusal import Unsupported
 from abm.engine.sources import is_library
 from abm.population import Views
-from abm.randomness import Random
 
 if TYPE_CHECKING:
     from abm.model import Model
@@ -91,8 +90,7 @@ class Layout:
         for base in order:
             if name in vars(base):
                 return base
-            if base is not object:
-                self.watch((id(base), name), functools.partial(vars(base).get, name, MISSING))
+            self.plan.absent.setdefault(base, set()).add(name)
         return None
 
     def class_attribute(self, cls: type, name: str, after: type | None = None) -> Any:
@@ -128,12 +126,6 @@ class Layout:
         """What the model holds at the end of a chain of names."""
         return functools.reduce(self.holding, names, self.model)
 
-    def watch_flag(self, part: t.Part, name: str) -> bool:
-        """A bool that is compiled in, rather than read afresh."""
-        value: bool = contents(self.samples[part.index])[name]
-        self.plan.constants.append((part.index, name, value))
-        return value
-
     def mark_written(self, part: t.Part, name: str, slot: Slot) -> None:
         self.plan.written[slot.word] = part.index, name, slot.form
 
@@ -146,6 +138,9 @@ class Layout:
         declared = owner._fields.get(name) if part == 0 else None
         if declared is not None and isinstance(declared.kind, kinds.Reference):
             return self._coded(part, name, declared.kind, self.agents_of(declared.kind.accepts))
+        if isinstance(owner, Component) and name in owner._settled:
+            plan.constants.append((part, name, value))
+            return t.Bool(value)
         if type(value) in NUMBER_TYPES and outline(value) != (int, False):
             plan.numbers.append((part, name, type(value), word := self._take()))
             return Slot(word, NUMBER_TYPES[type(value)], type(value))
@@ -170,7 +165,7 @@ class Layout:
         ):
             return array
         if isinstance(value, Views):
-            return t.AgentsByRow()
+            return t.AgentsByRow(name == "living_agents")
         if type(value) is tuple:
             plan.outlines.append((part, name, outline(value)))
             items = self._new_part(part, name, value)
@@ -211,7 +206,7 @@ def _a(cls: type) -> str:
 
 def _can_be_part(value: Any) -> bool:
     """The framework's components, and a modeller's own plain objects."""
-    if isinstance(value, Component | Random | mesa.Model):
+    if isinstance(value, Component | mesa.Model):
         return True
     if isinstance(value, mesa.Agent | enum.Enum) or not hasattr(value, "__dict__"):
         return False

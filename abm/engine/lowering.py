@@ -5,14 +5,15 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any
 
-from numba.core import analysis, base, callconv, cgutils, codegen, datamodel, funcdesc, ir, lowering, typing
+from llvmlite import ir as llvm
+from numba.core import analysis, base, callconv, codegen, datamodel, funcdesc, ir, lowering, typing
 from numba.core.datamodel.models import PrimitiveModel
 
 from abm.engine import arena, block, host
 from abm.engine import types as t
 from abm.engine.emitter import Emitter
 from abm.engine.inference import Specialization, apply, possible_targets
-from abm.engine.operations import sequences, syntax
+from abm.engine.operations import iteration, syntax
 from abm.engine.types import I64, POINTER, Value
 
 if TYPE_CHECKING:
@@ -70,10 +71,8 @@ def describe(function: Specialization, name: str) -> Any:
 
 def call_lowered(builder: Any, callee: Any, function: Specialization, memory: Any, values: list[Any]) -> Any:
     """Call a lowered function. Returns its status code and its result."""
-    status, result = target().call_conv.call_function(
-        builder, callee, function.result, (_BLOCK, *function.arguments), [memory, *values]
-    )
-    return status.code, result
+    result = t.stack_slot(builder, function.result.llvm)
+    return builder.call(callee, [result, memory, *values]), builder.load(result)
 
 
 class Lowering(lowering.Lower):
@@ -90,9 +89,14 @@ class Lowering(lowering.Lower):
     def pre_lower(self) -> None:
         function = self.specialization
         self.e = e = Emitter(self.program, function, self.builder, self.fnargs[0], dry=False)
+        e.effects.loops = not function.source.rare and not self.loops.keys().isdisjoint(function.reached)
         shares_lists = any(of.contains(t.List, t.Scratch) for of in (function.result, *function.arguments))
         self.arena_mark = arena.mark(e) if self.holds_lists and not shares_lists else None
         self.loop_marks = {header: (e.local(POINTER), e.local(I64)) for header in self._loops_that_release()}
+        if function.source.rare:
+            # Unlike an attribute of the function, a cold call inside it survives inlining.
+            marker = e.external("llvm.sideeffect", llvm.VoidType())
+            set.add(marker.attributes, "cold")  # which llvmlite does not list for calls
         if function.recursive:
             left = e.b.sub(e.word(block.CALLS_LEFT), I64(1))
             e.set_word(block.CALLS_LEFT, left)
@@ -137,7 +141,7 @@ class Lowering(lowering.Lower):
             self.lower_inst(statement)
 
     def alloca(self, name: str, of: t.Type) -> Any:
-        return cgutils.alloca_once(self.builder, of.llvm)
+        return t.stack_slot(self.builder, of.llvm)
 
     def value_of(self, variable: Any) -> Value:
         of = self.typeof(variable.name)
@@ -194,12 +198,14 @@ class Lowering(lowering.Lower):
 
 
 def _only_iterates(of: Any) -> bool:
-    sequence = of.items[0] if isinstance(of, t.Iterator) else None
-    return isinstance(sequence, t.List) and not sequence.element.contains(t.List)
+    def is_plain(part: t.Type) -> bool:
+        return not part.element.contains(t.List) if isinstance(part, t.List) else not part.contains(t.List)
+
+    return isinstance(of, t.Iterator) and all(is_plain(part) or _only_iterates(part) for part in of.items)
 
 
 def _is_for_loop(header: Any) -> bool:
-    return any(x.rule.func is sequences.advance for x in header.find_exprs("operation"))
+    return any(x.rule.func is iteration.advance for x in header.find_exprs("operation"))
 
 
 def _too_deep() -> None:

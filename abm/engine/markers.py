@@ -1,7 +1,8 @@
 """What framework code needs in order to run in both engines. Importing this does not load Numba."""
 
+import gc
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,8 +13,23 @@ F = TypeVar("F", bound=Callable[..., Any])
 Vector: TypeAlias = "memoryview[Any]"
 
 
+_BYTES_BETWEEN_COLLECTIONS = 2**29
+_bytes_since_collection = 0
+
+
 def vector(length: int, dtype: DTypeLike, fill: int = 0) -> Vector:
-    return (np.full(length, fill, dtype) if fill else np.zeros(length, dtype)).data
+    array = np.full(length, fill, dtype) if fill else np.zeros(length, dtype)
+    _count_towards_collection(array.nbytes)
+    return array.data
+
+
+def _count_towards_collection(size: int) -> None:
+    """A model is a cycle of references, and Python counts objects, not bytes, to decide when to free those."""
+    global _bytes_since_collection
+    _bytes_since_collection += size
+    if _bytes_since_collection > _BYTES_BETWEEN_COLLECTIONS:
+        _bytes_since_collection = 0
+        gc.collect()
 
 
 def resized(old: Vector, keep: Any, length: int, fill: int = 0) -> Vector:
@@ -27,6 +43,12 @@ def resized(old: Vector, keep: Any, length: int, fill: int = 0) -> Vector:
 def unchecked(function: F) -> F:
     """Compile without overflow and index checks. Only for code whose indices are the framework's own."""
     function.unchecked = True  # type: ignore[attr-defined]
+    return function
+
+
+def rare(function: F) -> F:
+    """Tell the compiler that this is seldom called, so that it lays out and allots registers for the rest."""
+    function.rare = True  # type: ignore[attr-defined]
     return function
 
 
@@ -47,6 +69,9 @@ class Static:
 
 class Component:
     """A mutable part of a model, whose attributes compiled code reads and writes."""
+
+    # Attributes that are bools and hardly ever change. They are compiled in, which leaves dead branches out.
+    _settled: ClassVar[tuple[str, ...]] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         # A memoryview cannot be pickled; the array behind it can.

@@ -61,11 +61,14 @@ class Plan:
     live_numbers: list[tuple[Callable[[], Any], type, int]] = field(default_factory=list)
     getters: list[Callable[[], Any]] = field(default_factory=list)  # each must give the same object again
     expected: list[Any] = field(default_factory=list)
+    absent: dict[type, set[str]] = field(default_factory=dict)  # names that these classes do not define
     snapshots: list[tuple[Any, str]] = field(default_factory=list)  # mutable constants and their repr
 
     def code_is_unchanged(self) -> bool:
-        return all(map(operator.is_, map(operator.call, self.getters), self.expected)) and all(
-            repr(value) == shown for value, shown in self.snapshots
+        return (
+            all(map(operator.is_, map(operator.call, self.getters), self.expected))
+            and all(vars(cls).keys().isdisjoint(names) for cls, names in self.absent.items())
+            and all(repr(value) == shown for value, shown in self.snapshots)
         )
 
 
@@ -122,7 +125,7 @@ class Block:
             if outline(held[part].get(name) if isinstance(name, str) else held[part][name]) != shape:
                 return False
         for part, names in plan.unshadowed.items():
-            if not names.isdisjoint(held[part]):
+            if not held[part].keys().isdisjoint(names):
                 return False
         objects = [id(part) for part in parts if type(part) is not tuple]
         return len(set(objects)) == len(objects)

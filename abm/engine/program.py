@@ -13,12 +13,14 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from abm.engine import host
 from abm.engine import types as t
+from abm.engine.effects import Effects, tell_regions_apart
 from abm.engine.emitter import Emitter
 from abm.engine.inference import Specialization, Widen
 from abm.engine.kernel import Kernel, Site
 from abm.engine.layout import Layout, NewClass
 from abm.engine.lowering import Lowering, call_lowered, describe, target
 from abm.engine.refusal import Place, Unsupported
+from abm.engine.slices import run_slice
 from abm.engine.source import Source
 from abm.engine.translation import translate
 from abm.engine.types import I32, I64, Value
@@ -26,16 +28,13 @@ from abm.engine.types import I32, I64, Value
 if TYPE_CHECKING:
     from abm.model import Model
 
-# Functions of up to this many LLVM instructions are always inlined. Beyond it LLVM decides, which keeps
-# compilation quick where many classes call one another.
-_ALWAYS_INLINE = 2500
 _DEEPEST_CALLS = 48
 _serial = itertools.count()
 _translations: dict[Source, Any] = {}  # of the framework's functions, which every model uses
 
 
 def compile_kernel(model: Model, driver: Any) -> Kernel:
-    """The compiled form of `driver._run()`, or a kernel that records why there is none."""
+    """The compiled form of `run_slice(driver)`, or a kernel that records why there is none."""
     with global_compiler_lock, targetconfig.ConfigStack().enter(compiler.Flags()):
         while True:
             program = Program(model, driver)
@@ -48,7 +47,7 @@ def compile_kernel(model: Model, driver: Any) -> Kernel:
             except (
                 Exception
             ) as error:  # a fault of ours or Numba's should not stop a model that Python can run
-                cause = f"meets a fault in the compiler ({type(error).__name__}: {error!s:.200})"
+                cause = f"meets a fault in abm's engine ({type(error).__name__}: {error!s:.200})"
                 return Kernel(program.layout.finish(), refusal=program.describe_fault(cause))
 
 
@@ -61,18 +60,16 @@ class Program:
         self.sites: list[Site] = []
         self.places: dict[Place, int] = {}
         self.borrowed: list[Callable[..., Any]] = []
-        self._regions: dict[str, Any] = {}
+        self.effects: dict[Specialization, Effects] = {}
         self._translations: dict[Source, Any] = {}
         self._typed: dict[tuple[Source, tuple[t.Type, ...]], Specialization | Unsupported] = {}
         self._typing: list[Specialization] = []
         self._unwound: list[Place] = []  # the functions that an unexpected error has left
         self._lowered: dict[Specialization, Any] = {}
-        self._sizes: dict[str, int] = {}
 
     def build(self) -> Kernel:
         driver = self.layout.driver
-        method = self.layout.class_attribute(driver.cls, "_run")
-        root = self.specialize(self.source_of(method), (driver,))
+        root = self.specialize(self.source_of(run_slice), (driver,))  # type: ignore[arg-type]
         callee = self._lower(root)
 
         def call(builder: Any, memory: Any) -> tuple[Any, Any]:
@@ -86,6 +83,7 @@ class Program:
         for function in self._lowered.values():
             function.args[1].attributes.dereferenceable = 8 * self.layout.size
             function.args[1].attributes.align = 8
+        tell_regions_apart(self.module, self.effects.values())
         self.library.add_ir_module(self.module)
         address = self.library.get_pointer_to_function(entry)
         return Kernel(
@@ -156,10 +154,8 @@ class Program:
             return t.nothing(function.result)
         callee = self._lower(function)
         status, result = call_lowered(e.b, callee, function, e.block, [argument.ir for argument in arguments])
+        e.effects.note_call(status, self.effects[function], function.recursive)
         e.unless(e.b.icmp_signed("==", status, I32(0)), lambda: e.leave(status))
-        caller = e.b.function.name
-        inlined = self._sizes.get(callee.name, 0) if "alwaysinline" in callee.attributes else 0
-        self._sizes[caller] = self._sizes.get(caller, 0) + inlined
         return Value(function.result, result)
 
     def _lower(self, function: Specialization) -> Any:
@@ -167,23 +163,14 @@ class Program:
             name = f"{function.source.code.co_qualname.encode('ascii', 'replace').decode()}.{next(_serial)}"
             description = describe(function, name)
             lowered = self._lowered[function] = target().declare_function(self.module, description)
+            effects = self.effects[function] = Effects()
             Lowering(self, function, description).lower_normal_function(description)
-            lowered.linkage = "internal"
-            size = self._sizes.get(name, 0) + sum(len(body.instructions) for body in lowered.blocks)
-            self._sizes[name] = size
-            if size <= _ALWAYS_INLINE and not function.recursive:
-                lowered.attributes.add("alwaysinline")
+            effects.decide_inlining(lowered, function.source.rare, function.recursive)
         return self._lowered[function]
 
     def create_ir_module(self, name: str) -> ir.Module:
         """Numba's lowering asks its library for this. One module for all is optimised only once."""
         return self.module
-
-    def region(self, name: str) -> Any:
-        if name not in self._regions:
-            node = self.module.add_metadata([name, self.module.add_metadata(["abm"]), I64(0)])
-            self._regions[name] = self.module.add_metadata([node, node, I64(0)])
-        return self._regions[name]
 
     def add_site(self, action: Callable[..., object], types: list[t.Type]) -> int:
         self.sites.append(Site(action, types))

@@ -138,7 +138,7 @@ class _Reader(interpreter.Interpreter):
         pass
 
     def post_process(self, peepholes: Any, func_ir: Any) -> Any:
-        return func_ir
+        return interpreter.peep_hole_list_to_tuple(func_ir)  # for `f(a, *rest)`
 
     def get_global_value(self, name: str) -> None:
         return None  # looked up later, under a guard

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from abm.engine.sources import is_library
+from abm.engine.sources import is_framework, is_library
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,9 @@ class Unsupported(Exception):
 
     def describe(self) -> str:
         """File, line and cause, at the innermost line that is the modeller's own."""
-        for depth, place in enumerate(self.places):
-            if not is_library(place.filename):
-                through = f"calls {self.places[depth - 1].function}, which " if depth else ""
-                return f"{place.filename}:{place.line}: {place.function} {through}{self.cause}"
+        for is_foreign in is_library, is_framework:  # a model may itself be an installed package
+            for depth, place in enumerate(self.places):
+                if not is_foreign(place.filename):
+                    through = f"calls {self.places[depth - 1].function}, which " if depth else ""
+                    return f"{place.filename}:{place.line}: {place.function} {through}{self.cause}"
         return f"the model {self.cause}"

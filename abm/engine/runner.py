@@ -1,11 +1,11 @@
-"""Choosing the engine, and running a scheduler in slices short enough for progress bars and Ctrl-C."""
+"""Choosing the engine, and finding or making the compiled code for a model."""
 
 from __future__ import annotations
 
-import time
 import warnings
 from typing import TYPE_CHECKING, Any
 
+from abm.engine.slices import run_slice
 from abm.errors import CompileError, InterpretedWarning, ParameterError
 
 if TYPE_CHECKING:
@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from abm.model import Model
 
 ENGINES = ("auto", "compiled", "python")
-_SLICE_SECONDS = 0.03
-_FIRST_BUDGET, _FASTEST_GROWTH = 256, 64
 _KERNELS_KEPT = 32  # for each class of model
 
 
@@ -26,7 +24,6 @@ class Runner:
             raise ParameterError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
         self.model, self.engine = model, engine
         self._links: dict[Any, Link] = {}
-        self._budgets: dict[Any, int] = {}
         self._noticed: set[str | None] = set()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -40,15 +37,9 @@ class Runner:
         return "python" if any(link.kernel.refusal for link in self._links.values()) else "compiled"
 
     def run(self, driver: Any) -> int:
-        key = _key(driver)
-        budget = driver.budget = self._budgets.get(key, _FIRST_BUDGET)
+        """Run one slice. Returns why it ended."""
         link = None if self.engine == "python" else self._link(driver)
-        started = time.perf_counter()
-        outcome: int = driver._run() if link is None or link.kernel.refusal else link.run()
-        if (used := budget - driver.budget) > 0:
-            fitting = used * _SLICE_SECONDS / max(time.perf_counter() - started, 1e-9)
-            self._budgets[key] = int(max(1, min(fitting, max(budget, _FASTEST_GROWTH * used))))
-        return outcome
+        return run_slice(driver) if link is None or link.kernel.refusal else link.run()
 
     def _link(self, driver: Any) -> Link:
         """The link for this driver, loaded with the model's present state."""
@@ -58,10 +49,10 @@ class Runner:
             link = self._links[key] = self._new_link(driver)
         refusal = link.kernel.refusal
         if refusal is not None and self.engine == "compiled":
-            raise CompileError(f"{refusal}, which does not compile; engine='auto' runs it interpreted")
+            raise CompileError(f"{refusal}. That does not compile; engine='auto' runs it interpreted")
         if refusal is not None and refusal not in self._noticed:
             self._noticed.add(refusal)
-            message = f"{refusal}, which does not compile, so {type(self.model).__name__} runs interpreted"
+            message = f"{refusal}. That does not compile, so {type(self.model).__name__} runs interpreted"
             warnings.warn(message, InterpretedWarning, stacklevel=1)
         return link
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from types import CodeType, FunctionType
 
 from abm.engine.refusal import Place
-from abm.engine.sources import is_library
+from abm.engine.sources import is_framework
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,13 @@ class Source:
     def checked(self) -> bool:
         return not getattr(self.function, "unchecked", False)
 
+    @property
+    def rare(self) -> bool:
+        return getattr(self.function, "rare", False) and not self.nested
+
     @cached_property
     def users(self) -> bool:
-        return not is_library(self.code.co_filename)
+        return not is_framework(self.code.co_filename)
 
     @property
     def generates(self) -> bool:

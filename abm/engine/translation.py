@@ -10,7 +10,7 @@ from typing import Any
 from numba.core import analysis, ir, ssa
 
 from abm.engine import types as t
-from abm.engine.operations import calls, comparisons, constants, lists, numbers, sequences, syntax
+from abm.engine.operations import calls, comparisons, constants, iteration, lists, numbers, sequences, syntax
 from abm.engine.operations.protocols import get_attribute, get_item, set_attribute, set_item, truth
 from abm.engine.reading import FOLD_ARGUMENTS, local_name, read
 from abm.engine.source import Source
@@ -31,6 +31,7 @@ def _operation(rule: Rule, loc: Any, *operands: Any, **known: Any) -> Any:
 def translate(source: Source) -> Any:
     """The function's IR. Each assignment's value is an argument or an `operation` expression."""
     func_ir = read(source)
+    _fetch_inside_loops(func_ir.blocks)
     if source.generates:
         _feed_fold(func_ir)
     _Translator(source, func_ir).rewrite()
@@ -148,11 +149,13 @@ class _Translator:
             case "build_list":
                 return _operation(lists.build_list, loc, *x.items, origin=object())
             case "getiter":
-                return _operation(sequences.iterate, loc, x.value)
+                return _operation(iteration.iterate, loc, x.value)
             case "iternext":
-                return _operation(sequences.advance, loc, x.value)
-            case "pair_first" | "pair_second":
-                return _operation(sequences.get_known_item, loc, x.value, index=int(x.op == "pair_second"))
+                return _operation(iteration.advance, loc, x.value)
+            case "pair_second":
+                return _operation(syntax.copy, loc, x.value)
+            case "pair_first":
+                return _operation(iteration.current, loc, self.definition(x.value).value)
             case "exhaust_iter":
                 return _operation(sequences.unpack_exactly, loc, x.value, count=x.count)
             case "make_function" if x.defaults is None:
@@ -193,6 +196,22 @@ def _read_before_assignment(blocks: dict[int, Any]) -> set[str]:
             for successor in block.terminator.get_targets():
                 live[label] |= live[successor] - definitions[label]
     return live[min(blocks)]
+
+
+def _fetch_inside_loops(blocks: dict[int, Any]) -> None:
+    """Numba fetches a loop's next element before testing that there is one. Move that past the test."""
+    for header in list(blocks.values()):
+        moved: list[Any] = []
+        for s in header.find_insts(ir.Assign):
+            copies = isinstance(s.value, ir.Var) and any(s.value.name == m.target.name for m in moved)
+            if copies or (isinstance(s.value, ir.Expr) and s.value.op == "pair_first"):
+                moved.append(s)
+        if moved:
+            branch, label = header.terminator, max(blocks) + 1
+            header.body = [s for s in header.body if all(s is not m for m in moved)]
+            blocks[label] = ir.Block(header.scope, header.loc)
+            blocks[label].body = [*moved, ir.Jump(branch.truebr, branch.loc)]
+            branch.truebr = label
 
 
 def _feed_fold(func_ir: Any) -> None:

@@ -129,12 +129,17 @@ class Array(Type):
 
     def __init__(self, part: int, name: Any, word: int, kind: Kind, ndim: int, private: bool, writable: bool):
         self.part, self.attribute, self.word, self.kind, self.ndim = part, name, word, kind, ndim
-        self.private, self.writable = private, writable  # a private array shares its memory with no other
+        self.writable = writable
+        self.region = f"array {word}" if private else "the model's arrays"  # which may overlap
         super().__init__(part, name, word, kind, ndim, private, writable)
 
 
 class AgentsByRow(Type):
-    """The population's `agents`."""
+    """The population's `agents` or `living_agents`."""
+
+    def __init__(self, living: bool) -> None:
+        self.living = living
+        super().__init__(living)
 
 
 class AgentsByClass(Type):
@@ -199,14 +204,8 @@ class Range(Record):
     noun = "a range"
 
 
-class Lazy(Record):
-    """`enumerate`, `zip` or `reversed` (`info`) over sequences."""
-
-    noun = "an iterator"
-
-
 class Iterator(Record):
-    """A sequence and a counter."""
+    """A counter, and what it runs through."""
 
     noun = "an iterator"
 
@@ -275,6 +274,12 @@ def known(value: Any) -> Value:
     if isinstance(value, int | float):
         return Value(INT, I64(value)) if isinstance(value, int) else Value(FLOAT, F64(value))
     return nothing(Constant(value))
+
+
+def stack_slot(builder: Any, of: Any) -> Any:
+    """Unlike Numba's, it is not cleared, which would cost a store each time an inlined function is entered."""
+    with builder.goto_entry_block():
+        return builder.alloca(of)
 
 
 def store_at(builder: Any, value: Any, pointer: Any) -> Any:

@@ -11,14 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abm.engine.markers import Static, Vector, resized, unchecked, vector
+from abm.engine.slices import FINISHED, UNTIDY
 from abm.errors import DefinitionError
 from abm.population import Population, RowKeeper, Rows
 
 if TYPE_CHECKING:
     from abm.model import Model
-
-# Why `_run` returned.
-FINISHED, PAUSED, UNTIDY = 0, 1, 2
 
 
 @dataclass(frozen=True)
@@ -30,8 +28,7 @@ class Action(Static):
 
     def perform(self, population: Population, row: int) -> None:
         """Call it on this row, if that is a living agent of the classes. Compiled, this is the dispatch."""
-        agent = population.agents[row]
-        if population.tags[row] > 0 and isinstance(agent, self.classes):
+        if population.tags[row] > 0 and isinstance(agent := population.agents[row], self.classes):
             getattr(agent, self.method)()
 
 
@@ -44,7 +41,10 @@ def agent_classes(given: tuple[Any, ...]) -> tuple[type, ...]:
 
 
 class Scheduler(RowKeeper):
-    """Assigned to `model.schedule`. It keeps a roster of the rows that may act, in order of creation."""
+    """Assigned to `model.schedule`. It keeps a roster of the rows that may act, in order of creation.
+
+    Past the end of the roster there is no row that may act.
+    """
 
     model: Model
 
@@ -68,10 +68,9 @@ class Scheduler(RowKeeper):
         self.roster = resized(self.roster, slice(0, self.enrolled), max(capacity, self.enrolled))
 
     def _renumber(self, new_rows: NDArray[np.int32]) -> None:
-        roster = np.asarray(self.roster)[: self.enrolled]
-        kept = new_rows[roster][new_rows[roster] > 0]
-        self.enrolled = len(kept)
-        roster[: len(kept)] = kept
+        roster = new_rows[np.asarray(self.roster)[: self.enrolled]]
+        self.roster = resized(roster.data, roster > 0, len(self.roster))
+        self.enrolled = int(np.count_nonzero(roster))
         self.rows_seen = int(new_rows[: self.rows_seen].max()) + 1
 
     @unchecked
@@ -89,6 +88,8 @@ class Scheduler(RowKeeper):
             row = self.roster[i]
             self.roster[kept] = row
             kept += self.population.tags[row] > 0
+        for i in range(kept, min(self.enrolled + 1, len(self.roster))):
+            self.roster[i] = 0
         self.enrolled = kept
 
     def _run(self) -> int:

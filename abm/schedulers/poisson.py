@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abm.engine.markers import Vector, unchecked, vector
-from abm.schedulers.base import FINISHED, PAUSED, UNTIDY, Action, Scheduler, agent_classes
+from abm.engine.slices import FINISHED, PAUSED, UNTIDY
+from abm.schedulers.base import Action, Scheduler, agent_classes
 
-_SHORTEST_BATCH, _LONGEST_BATCH = 8, 1024
+_SHORTEST_BATCH, _LONGEST_BATCH = 8, 2048
 _LOW_63_BITS = 2**63 - 1
 
 
@@ -36,6 +37,7 @@ class PoissonClocks(Scheduler):
         self.growing = False
         self.length = self.cursor = self.clocked = 0  # events in the batch, done, and shown on the clock
         self.starts = self.ends = 0.0
+        self.picks: Vector = vector(_LONGEST_BATCH, np.int32)
         self.key = 0
         self.timed = False
         self.times: Vector = vector(_LONGEST_BATCH, np.float64)
@@ -77,15 +79,17 @@ class PoissonClocks(Scheduler):
 
     @unchecked
     def _run_events(self, stop: int) -> None:
-        model, population, random, action = self.model, self.population, self.random, self.action
-        slots, filled, by_row, rows = self.slots, self.filled, self.by_row, self.rows_known
-        for cursor in range(self.cursor + 1, stop + 1):
-            self.cursor = cursor
-            slot = random._below(slots)
-            if slot < filled:
-                action.perform(population, slot + 1 if by_row else self.roster[slot])
-                if population.rows != rows or not model.running:
-                    return
+        model, population, action = self.model, self.population, self.action
+        picks, by_row, rows = self.picks, self.by_row, population.rows
+        event = self.cursor
+        while True:
+            row = picks[event] + 1 if by_row else self.roster[picks[event]]
+            self.cursor = event = event + 1
+            action.perform(population, row)
+            if population.rows != rows:
+                return
+            if event == stop or not model.running:
+                return
 
     @unchecked
     def _count_places(self) -> None:
@@ -109,6 +113,10 @@ class PoissonClocks(Scheduler):
         self.cursor = self.clocked = 0
         self.growing = self.timed = self.interrupted = False
         if self.slots:
+            if self.slots >= self.population.capacity:  # every place needs a row, if only an empty one
+                self.population.reserve(self.slots + 1 - self.population.rows)
+            self.population.prepare_spaces()
+            self.random._many_below(self.slots, self.picks, self.length)
             self.key = self.random._bits()
             self.ends = self.starts + self.random.gammavariate(self.length, 1.0) / (self.slots * self._rate)
 

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abm.engine.markers import Static, Vector, resized, unchecked, vector
+from abm.engine.slices import FINISHED, PAUSED, UNTIDY
 from abm.errors import DefinitionError
 from abm.population import Rows
-from abm.schedulers.base import FINISHED, PAUSED, UNTIDY, Action, Scheduler, agent_classes
+from abm.schedulers.base import Action, Scheduler, agent_classes
 
 _BETWEEN_ROUNDS = -1
 
@@ -96,6 +97,7 @@ class Rounds(Scheduler):
                 if due > self.until or not model.running:
                     return FINISHED
                 model._time = due
+                self.population.prepare_spaces()
                 self._strike_removed()
                 self._enrol_newborns()
                 self.stage = 0

@@ -5,8 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abm.engine.markers import Component, Vector, unchecked
+from abm.engine.slices import FINISHED, PAUSED
 from abm.population import Population
-from abm.schedulers.base import FINISHED, PAUSED, Action
+from abm.schedulers.base import Action
 
 
 class Sweep(Component):
@@ -28,11 +29,11 @@ class Sweep(Component):
     @unchecked
     def _run(self) -> int:
         count = len(self.order)
+        self.population.prepare_spaces()
         if self.shuffle:
             self.shuffle = False
             self.random._shuffle(self.order, count)
         stop = min(count, self.cursor + self.budget)
-        self.budget -= stop - self.cursor
         for i in range(self.cursor, stop):
             self.action.perform(self.population, self.order[i])
         self.cursor = stop

@@ -26,6 +26,9 @@ class Space(RowKeeper):
             population.spaces += (self,)
             population.add_keeper(self)
 
+    def _prepare(self) -> None:
+        """Called between rounds, for upkeep that changes no result."""
+
     def _vacate(self, row: int) -> None:
         """Take this row off the space, if it is on it."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from typing import Any, Literal
 
@@ -13,6 +14,9 @@ from abm.errors import InputError, SpaceError, suggest
 from abm.spaces.discrete import DiscreteSpace
 
 MAX_RADIUS = 20
+# Replicates build the same grid over and over, so the last small one's tables, which never change, are shared.
+_LARGEST_SHARED = 250_000
+_SMALL_TABLES: dict[Any, tuple[NDArray[Any], ...]] = {}
 _NEIGHBORHOODS = ("moore", "von_neumann")
 
 
@@ -47,15 +51,22 @@ class Grid(DiscreteSpace):
         self.torus = bool(torus)
         self.neighborhood = neighborhood
         self.diagonals = neighborhood == "moore"
-        self._tabulate_adjacency()
+        geometry = self.shape, self.torus, self.diagonals, radius
+        tables = _SMALL_TABLES.get(geometry) or self._tabulate_adjacency()
+        if self.size <= _LARGEST_SHARED:
+            _SMALL_TABLES.clear()
+            _SMALL_TABLES[geometry] = tables
+        self._set_adjacency(*tables)
 
-    def _tabulate_adjacency(self) -> None:
+    def _tabulate_adjacency(self) -> tuple[NDArray[Any], ...]:
         (xs, x_kinds), (ys, y_kinds) = (_distinct_places(side, self.radius) for side in self.shape)
         examples = [x * self.height + y for x in xs for y in ys]
-        offsets = [np.array(self._cells_within(cell, self.radius), np.int32) - cell for cell in examples]
-        self.patterns = np.add.outer(x_kinds * len(ys), y_kinds).ravel().data
-        self.starts = np.cumsum([0, *map(len, offsets)]).data
-        self.offsets = np.concatenate(offsets).data
+        offsets = [[near - cell for near in self._cells_within(cell, self.radius)] for cell in examples]
+        return (
+            np.add.outer(x_kinds * len(ys), y_kinds).ravel(),
+            np.array([0, *itertools.accumulate(map(len, offsets))]),
+            np.fromiter(itertools.chain.from_iterable(offsets), np.int32),
+        )
 
     @unchecked
     def _steps(self, at: int, side: int, reach: int) -> range:
@@ -104,30 +115,25 @@ class Grid(DiscreteSpace):
 
     def edge_ends(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         values = np.asarray(values).reshape(self.shape)
-        here, there = [values[:0].ravel()], [values[:0].ravel()]
-        for dx in self._steps(0, self.width, self.radius):
-            reach = self.radius if self.diagonals else self.radius - abs(dx)
-            dys = self._steps(0, self.height, reach)
-            for dy in dys if self.torus else range(1 - dys.stop, dys.stop):
-                near, far = self._shifted(values, dx, dy)
-                here.append(near)
-                there.append(far)
-        return np.concatenate(here), np.concatenate(there)
-
-    def _shifted(self, values: NDArray[Any], dx: int, dy: int) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The values at both ends of each step by (dx, dy), unless the opposite step already counts them."""
         w, h = self.shape
-        step, opposite = ((dx % w, dy % h), (-dx % w, -dy % h)) if self.torus else ((dx, dy), (-dx, -dy))
-        if step < opposite or not (dx or dy):
-            return values[:0].ravel(), values[:0].ravel()
-        if not self.torus:
-            low, high = max(-dy, 0), h - max(dy, 0)
-            return values[: w - dx, low:high].ravel(), values[dx:, low + dy : high + dy].ravel()
-        far = np.roll(values, (-dx, -dy), (0, 1))
-        if step == opposite:  # half way round, where the step undoes itself
-            half = np.s_[: w // 2] if dx else np.s_[:, : h // 2]
-            return values[half].ravel(), far[half].ravel()
-        return values.ravel(), far.ravel()
+        pairs = [(values[:0], values[:0])]
+        for dx in self._steps(0, w, self.radius):
+            dys = self._steps(0, h, self.radius if self.diagonals else self.radius - abs(dx))
+            for dy in dys if self.torus else range(1 - dys.stop, dys.stop):
+                step, back = ((dx % w, dy % h), (-dx % w, -dy % h)) if self.torus else ((dx, dy), (-dx, -dy))
+                if step < back or step == (0, 0):
+                    continue  # the opposite step counts these edges
+                if not self.torus:
+                    low, high = max(-dy, 0), h - max(dy, 0)
+                    pairs.append((values[: w - dx, low:high], values[dx:, low + dy : high + dy]))
+                    continue
+                far = np.concatenate([values[dx:], values[:dx]]) if dx else values
+                far = np.concatenate([far[:, dy:], far[:, :dy]], axis=1) if dy else far
+                # Half way round, a step undoes itself, so half the cells give all its edges.
+                part = np.s_[:] if step != back else np.s_[: w // 2] if dx else np.s_[:, : h // 2]
+                pairs.append((values[part], far[part]))
+        here, there = (np.concatenate(end, axis=None) for end in zip(*pairs, strict=True))
+        return here, there
 
 
 def _distinct_places(side: int, radius: int) -> tuple[list[int], NDArray[np.int16]]:

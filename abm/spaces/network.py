@@ -59,9 +59,8 @@ class Network(DiscreteSpace):
             ends = np.concatenate([ends, ends[:, ::-1]])
         links = np.sort(ends[:, 0] * size + ends[:, 1])
         sources, targets = np.divmod(links[np.diff(links, prepend=-1) != 0], max(size, 1))
-        self.patterns = np.arange(size, dtype=np.int32).data
-        self.starts = np.searchsorted(sources, np.arange(size + 1)).data
-        self.offsets = (targets - sources).astype(np.int32).data
+        starts = np.searchsorted(sources, np.arange(size + 1))
+        self._set_adjacency(np.arange(size, dtype=np.int32), starts, (targets - sources).astype(np.int32))
         self.visited: Vector = vector(size, np.bool_)
 
     @cached_property

@@ -1,7 +1,5 @@
 """A user's file as bytes, and its bytes as numbered lines."""
 
-# mypy: disable-error-code="import-untyped"
-
 import csv
 import gzip
 import io

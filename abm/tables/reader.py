@@ -1,7 +1,5 @@
 """A file of any format as a DataFrame of the columns that a caller asks for."""
 
-# mypy: disable-error-code="import-untyped"
-
 from __future__ import annotations
 
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Lines as cells: by Arrow where every line is regular, and otherwise by the slower csv module."""
 
-# mypy: disable-error-code="import-untyped"
-
 import csv
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Cells as numbers, text and missing values."""
 
-# mypy: disable-error-code="import-untyped"
-
 import re
 from collections.abc import Iterable
 from typing import Any

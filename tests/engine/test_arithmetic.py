@@ -14,12 +14,35 @@ INTS = [0, 1, -1, 2, -3, 7, 63, 64, -100, 2**31, 2**53 + 1, -(2**53) - 1, 2**63 
 FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 3.5, 1e-320, 1e308, 2.0**53, 2.0**63, -(2.0**63)]
 FLOATS += [math.inf, -math.inf, math.nan]
 BINARY = [
-    *(f"a {symbol} b" for symbol in "+ - * / // % ** << >> & | ^ < <= == != > >=".split()),
+    *(
+        f"a {symbol} b"
+        for symbol in [
+            "+",
+            "-",
+            "*",
+            "/",
+            "//",
+            "%",
+            "**",
+            "<<",
+            ">>",
+            "&",
+            "|",
+            "^",
+            "<",
+            "<=",
+            "==",
+            "!=",
+            ">",
+            ">=",
+        ]
+    ),
     *["divmod(a, b)", "min(a, b)", "max(a, b)", "a and b", "a or b", "math.isclose(a, b)"],
 ]
 UNARY = ["-a", "+a", "~a", "not a", "abs(a)", "int(a)", "float(a)", "bool(a)", "round(a)", "round(a, 2)"]
 UNARY += [
-    f"math.{name}(a)" for name in "floor ceil trunc fabs degrees radians log isnan isinf isfinite".split()
+    f"math.{name}(a)"
+    for name in ["floor", "ceil", "trunc", "fabs", "degrees", "radians", "log", "isnan", "isinf", "isfinite"]
 ]
 
 

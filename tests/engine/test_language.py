@@ -139,7 +139,7 @@ def list_methods(n):
         [0] * n,
         items == copy,
         copy + [None],
-    )  # noqa: RUF005
+    )
 
 
 def sorting(n):
@@ -183,7 +183,14 @@ def membership(n):
 
 
 def calls(n):
-    return helper(n), helper(n, 1, 2, 3, shift=n), helper(b=n, a=1, scale=2), helper(*PAIRS[n]), (lambda: n)()
+    return (
+        helper(n),
+        helper(n, 1, 2, 3, shift=n),
+        helper(b=n, a=1, scale=2),
+        helper(1, *PAIRS[n], 2),
+        (*PAIRS[0], n),
+        (lambda: n)(),
+    )
 
 
 def nested_function(n):
@@ -232,7 +239,7 @@ def messages(n):
     if n == 2:
         raise KeyError(f"{n / 3:.2f} {'a'!r:>{n + 4}} {[n]}" + "!", n)
     if n == 3:
-        raise ValueError("%d and {}".format(n) % n)  # noqa: UP032, F509
+        raise ValueError("%d and {}".format(n) % n)  # noqa: UP032
     if n == 4:
         raise NotImplementedError
     return n

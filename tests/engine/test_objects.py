@@ -149,8 +149,8 @@ def test_births_run_custom_constructors():
         weight: int = -1
 
     model = run_both(model_of(Cell), until=8)
-    assert model.count(Cell) > 50
-    assert model.count(Spore) == 2 * (model.count(Cell) - 4)
+    assert model.count_agents(Cell) > 50
+    assert model.count_agents(Spore) == 2 * (model.count_agents(Cell) - 4)
 
 
 def test_a_class_that_setup_cannot_foresee_is_born():
@@ -187,7 +187,7 @@ def test_rules_reach_the_whole_population_and_the_models_own_objects():
             model = self.model
             richest = max(model.agents, key=lambda other: other.cash)
             for other in (model.random_agent(Trader), self.random.choice(model.agents), richest):
-                other.cash -= model.market.buy() / model.count(Trader) * model.fees[1]
+                other.cash -= model.market.buy() / model.count_agents(Trader) * model.fees[1]
             if model.mode == "harsh" and self.cash < 7.5 and self.unique_id % 2:
                 self.remove()
 
@@ -197,7 +197,7 @@ def test_rules_reach_the_whole_population_and_the_models_own_objects():
         self.schedule = abm.Sequential()
 
     model = run_both(model_of(setup=setup), until=3)
-    assert 0 < model.count() < 12
+    assert 0 < model.count_agents() < 12
     assert model.market.trades > 50
 
 

@@ -51,13 +51,13 @@ class Critter(abm.Agent):
             self.remove()
         elif move == 7:
             for other in self.neighbors():
-                if other.removed:
+                if other.is_removed:
                     continue
                 for far in other.neighbors():
                     if far is not self and self.random.random() < 0.05 and len(model.agents) > 5:
                         far.remove()
                 other.move_to_adjacent()
-        elif move == 8 and self.friend is not None and not self.friend.removed:
+        elif move == 8 and self.friend is not None and not self.friend.is_removed:
             self.level = (self.level + self.friend.level + 1) % 100
         elif move == 9:
             self.energy = self.friend.energy  # may be None, or removed

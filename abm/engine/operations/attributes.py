@@ -16,7 +16,7 @@ from abm.engine.markers import Static
 from abm.engine.operations import comparisons, constants, storing, twins
 from abm.engine.operations.protocols import get_attribute, rule_for, run, set_attribute, truth
 from abm.engine.refusal import Unsupported
-from abm.engine.sources import is_library
+from abm.engine.sources import is_framework
 from abm.engine.types import Value
 from abm.fields import Field
 from abm.parameters import Parameter
@@ -30,7 +30,7 @@ def is_users(owner: Any) -> bool:
     module = owner if inspect.ismodule(owner) else inspect.getmodule(owner)
     if module is None or module.__name__ == "__main__":
         return True
-    return not is_library(getattr(module, "__file__", None) or "<frozen>")
+    return not is_framework(getattr(module, "__file__", None) or "<frozen>")
 
 
 def bind(e: Emitter, receiver: Value, base: type, name: str) -> Value:
@@ -62,7 +62,7 @@ def held_value(e: Emitter, holding: Any) -> Value:
         return Value(holding.type, e.word(holding.word, holding.type.llvm))
     if isinstance(holding, list):
         return e.pack(t.Tuple, [held_value(e, item) for item in holding])
-    return t.nothing(holding)
+    return t.known(holding.known) if isinstance(holding, t.Bool) else t.nothing(holding)
 
 
 @get_attribute.of(t.Part)

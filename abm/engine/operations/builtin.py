@@ -34,7 +34,13 @@ def _through(twin: Any, e: Emitter, /, *arguments: Value, **keywords: Value) -> 
     return run(e, twin, *arguments, **keywords)
 
 
-for _builtin, _twin in {sum: twins.sum_, any: twins.any_, all: twins.all_, sorted: twins.sorted_}.items():
+for _builtin, _twin in {
+    sum: twins.sum_,
+    any: twins.any_,
+    all: twins.all_,
+    sorted: twins.sorted_,
+    list: twins.listed,
+}.items():
     implements(_builtin)(functools.partial(_through, _twin))
 
 implements(len)(lambda e, items, /: length(e, items))
@@ -56,22 +62,21 @@ def _format(e: Emitter, /, *arguments: Value, **keywords: Value) -> Value:
 def _print(e: Emitter, /, *arguments: Value, **keywords: Value) -> Value:
     values = [*arguments, *keywords.values()]
     for value in values:
-        if value.type.contains(t.Generator, t.Lazy, t.Bound, t.Closure, t.Super, t.AgentsByClass):
+        if value.type.contains(t.Generator, t.Iterator, t.Bound, t.Closure, t.Super, t.AgentsByClass):
             raise Unsupported(f"prints {value.type}")
     return host.interpret(e, calls.with_keywords(print, keywords), values)
 
 
-@implements(list)
-def _list(e: Emitter, *items: Value) -> Value:
-    if len(items) == 1 and isinstance(items[0].type, t.AgentQuery):
-        return run(
-            e, _members, agents.population_of(e), t.known(items[0].type.cls), t.known(items[0].type.exact)
-        )
-    return run(e, twins.listed, *items)
+@implements(tuple)
+def _tuple(e: Emitter, items: Value, /) -> Value:
+    def apply(one: Value) -> Value:
+        if one.type == t.NONE:
+            return e.fail(tuple, one)
+        if not isinstance(one.type, t.Tuple):
+            raise Unsupported(f"makes a tuple of {one.type}, whose length is not fixed")
+        return one
 
-
-def _members(population: Any, cls: type, exact: bool) -> Any:
-    return population.members(cls, exact)
+    return e.split(apply, items)
 
 
 @implements(float)
@@ -153,7 +158,7 @@ def _class_of(of: Any) -> type:
         return (
             getattr(of, known) if known else of.kind.options if isinstance(of, t.Member) else type(of.value)
         )  # type: ignore[no-any-return]
-    if isinstance(of, t.Generator | t.Lazy | t.AgentQuery | t.Array) or type(of) not in _CLASSES:
+    if isinstance(of, t.Generator | t.Iterator | t.AgentQuery | t.Array) or type(of) not in _CLASSES:
         raise Unsupported(f"asks for the class of {of}")
     return _CLASSES[type(of)]
 
@@ -185,9 +190,7 @@ def _isinstance(e: Emitter, value: Value, classes: Value, /) -> Value:
         if isinstance(one.type, t.AgentType):
             found = storing.is_one_of(e, one, e.layout.agents_of(lambda cls: issubclass(cls, wanted)).classes)
             return e.flag(e.b.or_(found, e.b.not_(e.condition(one))) if isinstance(None, wanted) else found)
-        if wanted is list and isinstance(
-            one.type, t.Generator | t.Lazy | t.AgentQuery | t.Array | t.Iterator
-        ):
+        if wanted is list and isinstance(one.type, t.Generator | t.Iterator | t.AgentQuery | t.Array):
             return t.known(False)
         return t.known(issubclass(_class_of(one.type), wanted))
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from abm.engine.emitter import Emitter
 
 Keywords = dict[str, Value]
-_COMPILABLE_LIBRARIES = ("abm", "mesa", "random")
+_COMPILABLE_FRAMEWORK = ("abm", "mesa", "random")
 
 
 class Nested(NamedTuple):
@@ -102,7 +102,7 @@ def _call_constant(e: Emitter, callee: Value, arguments: list[Value], keywords: 
         return host.interpret(e, with_keywords(function, keywords), [*arguments, *keywords.values()])
     if inspect.isfunction(function):
         source = e.program.source_of(function)
-        if source.users or (function.__module__ or "").partition(".")[0] in _COMPILABLE_LIBRARIES:
+        if source.users or (function.__module__ or "").partition(".")[0] in _COMPILABLE_FRAMEWORK:
             return _call_source(e, source, function, arguments, keywords)
     raise Unsupported(f"calls {attributes.library_name(function)}")
 
@@ -150,7 +150,7 @@ def _call_source(
         raise Unsupported(f"calls {code.co_name}, which is async")
     values = _bind(e, source, function, arguments, keywords)
     if source.users and not code.co_name.startswith("<"):
-        if any(value.type.contains(t.Generator, t.Lazy) for value in values):
+        if any(value.type.contains(t.Generator, t.Iterator) for value in values):
             raise Unsupported(f"passes an iterator to {code.co_name} (pass a list)")
     values += e.unpack(closure) if closure is not None else []
     return e.pack(t.Generator, values, source) if source.generates else e.program.call(e, source, values)

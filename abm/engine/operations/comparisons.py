@@ -70,7 +70,8 @@ def _same_word(e: Emitter, a: Value, b: Value) -> Value:
 def _identical(e: Emitter, a: Value, b: Value) -> Value:
     pair = a.type, b.type
     if all(isinstance(of, t.AgentType) or of == t.NONE for of in pair) and pair != (t.NONE, t.NONE):
-        return _same_word(e, a, b)
+        same = _same_word(e, a, b)
+        return same if t.NONE in pair else Value(t.BOOL, e.external("llvm.expect.i64", I64, same.ir, I64(0)))
     if all(isinstance(of, t.Bool) for of in pair) or (isinstance(a.type, t.Member) and a.type == b.type):
         return _same_word(e, a, b)
     if all(isinstance(of, t.List) for of in pair):

@@ -2,43 +2,67 @@
 
 from __future__ import annotations
 
+import ctypes
 import operator
+import sys
 from typing import TYPE_CHECKING, Any
 
+from llvmlite import ir
+from numba.core import cgutils
+
 from abm.agent import Agent
-from abm.engine import arena, block
+from abm.engine import arena, host
 from abm.engine import types as t
 from abm.engine.markers import scratch
-from abm.engine.operations import agents, lists, numbers, sequences
+from abm.engine.operations import agents, lists, numbers, sequences, storing
 from abm.engine.operations.protocols import call, get_attribute, get_item, implements, length, set_item
 from abm.engine.refusal import Unsupported
-from abm.engine.types import I64, INT, Value
+from abm.engine.slices import seconds
+from abm.engine.types import I64, INT, POINTER, Value
 from abm.model import Model
 from abm.population import ObjectColumn, Views
-from abm.randomness import Random
+from abm.randomness import LANES, WORDS, Random
 from abm.schedulers.base import Action
 
 if TYPE_CHECKING:
     from abm.engine.emitter import Emitter
 
 
-@implements(Random._bits)
-def _bits(e: Emitter, stream: Value) -> Value:
-    """A step of SFC64 (Doty-Humphrey). The interpreter draws the same numbers from NumPy's."""
-    if stream.type != e.layout.follow("random"):
-        raise Unsupported("draws from a second random stream (use self.random)")
-    build = e.b
-    a, b, c, counter = (e.word(word) for word in block.RANDOM_STATE)
-    drawn = build.add(build.add(a, b), counter)
-    state = [
-        build.xor(b, build.lshr(b, I64(11))),
-        build.add(c, build.shl(c, I64(3))),
-        build.add(e.external("llvm.fshl.i64", I64, c, c, I64(24)), drawn),
-        build.add(counter, I64(1)),
-    ]
-    for word, value in zip(block.RANDOM_STATE, state, strict=True):
-        e.set_word(word, value)
-    return Value(INT, build.lshr(drawn, I64(1)))
+def _define_fill(module: Any) -> Any:
+    """Four lanes of SFC64 (Doty-Humphrey): a function of the lanes' state and the buffer to fill."""
+    lanes = ir.VectorType(I64, LANES)
+    function, b = host.outlined(module, "fill", ir.VoidType(), [lanes.as_pointer()] * 2)
+    state_at = [b.gep(function.args[0], [I64(i)]) for i in range(4)]
+    state = [cgutils.alloca_once_value(b, b.load(address, align=8)) for address in state_at]
+    with cgutils.for_range(b, I64(WORDS // (2 * LANES))) as loop:
+        x, y, z, counter = map(b.load, state)
+        drawn = b.add(b.add(x, y), counter)
+        b.store(drawn, b.gep(function.args[1], [loop.index]), align=4)
+        rotated = b.or_(b.shl(z, lanes(24)), b.lshr(z, lanes(40)))
+        mixed = b.xor(y, b.lshr(y, lanes(11))), b.add(z, b.shl(z, lanes(3))), b.add(rotated, drawn)
+        for memory, value in zip(state, (*mixed, b.add(counter, lanes(1))), strict=True):
+            b.store(value, memory)
+    for memory, address in zip(state, state_at, strict=True):
+        b.store(b.load(memory), address, align=8)
+    b.ret_void()
+    return function
+
+
+@implements(Random._fill)
+def _fill(e: Emitter, stream: Value) -> Value:
+    function = e.b.module.globals.get("fill") or _define_fill(e.b.module)
+    lanes, words = (e.layout.holding(stream.type, name) for name in ("lanes", "words"))
+    addresses = [e.b.bitcast(e.word(array.word, POINTER), function.args[0].type) for array in (lanes, words)]
+    # Only this function touches the lanes, so as far as other code can tell it writes just the words.
+    e.effects.note_access(e.b.call(function, addresses), words.region, writes=True)
+    return t.known(None)
+
+
+@implements(seconds)
+def _seconds(e: Emitter) -> Value:
+    # C's `clock` is the one timer that every platform has. Its type is a `long`.
+    ticks = e.external("clock", ir.IntType(8 * ctypes.sizeof(ctypes.c_long)))
+    return Value(t.FLOAT, e.b.fdiv(e.b.sitofp(ticks, t.F64), t.F64(1e3 if sys.platform == "win32" else 1e6)))
 
 
 @implements(Action.perform)
@@ -47,6 +71,7 @@ def _perform(e: Emitter, action: Value, population: Value, row: Value) -> Value:
     classes, method = action.type.value.classes, action.type.value.method
 
     def act(agent: Value, cls: type) -> Value:
+        e.b.assume(e.b.icmp_signed(">", agent.ir, I64(0)))  # which spares every check of `self` for None
         return e.split(lambda _: t.known(None), call(e, get_attribute(e, agent, name=method), [], {}))
 
     def sort(cls: type) -> Any:
@@ -58,6 +83,8 @@ def _perform(e: Emitter, action: Value, population: Value, row: Value) -> Value:
 
 @get_item.of(t.AgentsByRow)
 def _agent_in_row(e: Emitter, views: Value, row: Value) -> Value:
+    if views.type.living:
+        e.b.assume(e.b.icmp_signed(">", storing.tag_of(e, row.ir), I64(0)))
     return Value(e.layout.any_agent, row.ir)
 
 
@@ -105,7 +132,7 @@ def _agents_by_type(e: Emitter, model: Value) -> Value:
 
 
 def _require_creation_order(e: Emitter) -> None:
-    if e.layout.watch_flag(e.layout.follow("_population"), "reordered"):
+    if e.layout.follow("_population", "reordered").known:
         raise Unsupported("uses the model's agents, which have been reordered in place")
 
 

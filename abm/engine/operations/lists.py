@@ -56,7 +56,7 @@ def _general(e: Emitter, of: Any) -> t.Type:
         return t.Tuple(_general(e, item) for item in of.items)
     if isinstance(of, t.AgentType):
         return e.layout.any_agent
-    if of.contains(t.Generator, t.Lazy, t.Iterator, t.Closure):
+    if of.contains(t.Generator, t.Iterator, t.Closure):
         raise Unsupported(f"puts {of} in a list")
     return t.BOOL if isinstance(of, t.Bool) else t.TEXT if t.is_text(of) else of  # type: ignore[no-any-return]
 
@@ -124,7 +124,8 @@ def _append(e: Emitter, items: Value, value: Value, /) -> Value:
         capacity = b.add(b.mul(count, I64(2)), I64(_FIRST_CAPACITY))
         data = arena.allocate(e, b.mul(capacity, I64(words)))
         size = b.mul(count, I64(8 * words))
-        e.external("llvm.memcpy.p0.p0.i64", ir.VoidType(), data, _get(e, items, _DATA), size, I1(0))
+        copy = e.external("llvm.memcpy.p0.p0.i64", ir.VoidType(), data, _get(e, items, _DATA), size, I1(0))
+        e.effects.note_access(copy, arena.REGION, writes=True)
         _set(e, items, _DATA, data)
         _set(e, items, _CAPACITY, capacity)
 

@@ -33,8 +33,7 @@ def type_of(e: Emitter, kind: kinds.Kind) -> t.Type:
 def _cell(e: Emitter, array: t.Array, index: Any) -> tuple[Any, Any, str]:
     dtype = array.kind.dtype
     of = (F64 if dtype.itemsize == 8 else _F32) if dtype.kind == "f" else ir.IntType(8 * dtype.itemsize)
-    region = f"array {array.word}" if array.private else "the model's arrays"
-    return e.offset(e.word(array.word, POINTER), index, of), of, region
+    return e.offset(e.word(array.word, POINTER), index, of), of, array.region
 
 
 def read(e: Emitter, array: t.Array, index: Any) -> Any:

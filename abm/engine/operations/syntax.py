@@ -46,7 +46,7 @@ def is_fleeting(of: t.Type) -> bool:
     """Whether a value is only right if it is used at once: Python would see it spent, or its variables change."""
     if isinstance(of, t.Closure) and not of.info.stable:
         return True
-    return isinstance(of, t.Generator | t.Lazy | t.Iterator) or any(map(is_fleeting, of.items))
+    return isinstance(of, t.Generator | t.Iterator) or any(map(is_fleeting, of.items))
 
 
 def require_lasting(e: Emitter, value: Value, what: str) -> Value:
