@@ -65,7 +65,7 @@ class AgentMeta(ABCMeta):
         field = Field(name, field.owner, field.kind.fit(value, field.where), field.recorded)
         field.prepare()
         super().__setattr__(name, field)
-        family = [cls]
+        family: list[Any] = [cls]
         for member in family:
             member._link_fields(list(member._fields))
             family += member.__subclasses__()
@@ -96,9 +96,7 @@ def _read_fields(base: type, fields: dict[str, Field]) -> None:
         else:
             recorded = isinstance(value, Reported) or (earlier is not None and earlier.recorded)
             owner = earlier.owner if earlier and name not in annotated else base
-            fields[name] = Field(
-                name, owner, value.default if isinstance(value, Reported) else value, recorded
-            )
+            fields[name] = Field(name, owner, value.default if isinstance(value, Reported) else value, recorded)
 
 
 def _population_of(cls: type, arguments: tuple[Any, ...]) -> Population:

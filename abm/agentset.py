@@ -31,7 +31,7 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
         self._exact = False
         self._ids: tuple[int, int | None] = (0, 0)  # the range of unique_id that the query covers
         self._removals_seen = -1
-        self.random = random if random is not None or not self._listed else self._population.model.random
+        self.random = random if random is not None or not self._listed else next(iter(self._listed)).random
 
     @classmethod
     def of(
@@ -91,7 +91,7 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
         if self._ids == (0, None):
             return self._population.count(self._class, self._exact)  # type: ignore[no-any-return]
         rows = self.rows()
-        return rows.stop - rows.start if isinstance(rows, slice) else len(rows)  # type: ignore[no-any-return]
+        return rows.stop - rows.start if isinstance(rows, slice) else len(rows)
 
     def __iter__(self) -> Iterator[Any]:
         """Those who are in the set now, less any that are removed before their turn."""
@@ -117,10 +117,11 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
     def __contains__(self, agent: Any) -> bool:
         if self._listed is not None:
             return agent in self._members()
-        return (
-            getattr(agent, "_population", None) is self._population
-            and self._population.holds(agent._row, self._class, self._exact)
-            and self._ids[0] <= agent.unique_id < (self._ids[1] or self._population.next_id)
+        population: Any = getattr(agent, "_population", None)
+        return bool(
+            population is self._population
+            and population.holds(agent._row, self._class, self._exact)
+            and self._ids[0] <= agent.unique_id < (self._ids[1] or population.next_id)
         )
 
     def __getitem__(self, item: Any) -> Any:
@@ -197,10 +198,10 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
         return AgentSet(self, self.random)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self)
+        return self.__dict__
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
 
 
 class AgentsByType(dict[type, AgentSet]):

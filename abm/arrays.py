@@ -32,7 +32,7 @@ class ModelArray(np.ndarray[Any, Any]):
     def __iter__(self) -> Any:
         return map(self.__getitem__, range(len(self)))
 
-    def __array_wrap__(self, result: Any, context: Any = None, return_scalar: bool = False) -> Any:  # type: ignore[override]
+    def __array_wrap__(self, result: Any, context: Any = None, return_scalar: bool = False) -> Any:
         if result is self:
             return self
         return result[()] if return_scalar else result.view(np.ndarray)

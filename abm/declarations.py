@@ -29,7 +29,7 @@ def class_attribute(cls: type, name: str) -> Any:
 class _Scope(ChainMap[str, Any]):
     def __missing__(self, name: str) -> Any:
         # Defined inside a function, or imported only for type checkers: keep the name.
-        return typing.Optional[name].__args__[0]  # noqa: UP045
+        return typing.ForwardRef(name)
 
 
 def resolve_hint(owner: type, name: str, default: Any) -> Any:

@@ -141,7 +141,7 @@ class Text(Kind):
     def encode(self, value: Any, population: Population) -> int:
         return population.text_code(value)
 
-    def decode(self, code: Any, population: Population) -> str:
+    def decode(self, code: Any, population: Population) -> Any:
         return population.texts[code]
 
 
@@ -270,7 +270,7 @@ def kind_of(hint: Any) -> Kind:
     return OBJECT
 
 
-def _names_an_agent(target: Any, base: type = mesa.Agent) -> bool:
+def _names_an_agent(target: Any, base: Any = mesa.Agent) -> bool:
     if isinstance(target, str):
         return any(cls.__name__ == target or _names_an_agent(target, cls) for cls in base.__subclasses__())
     return isinstance(target, type) and issubclass(target, base)

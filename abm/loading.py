@@ -39,12 +39,8 @@ def load_model(name: str | os.PathLike[str]) -> type[mesa.Model]:
     if class_name and all(part.isidentifier() for part in source.split(".")) and _origin(source):
         return _model_in(importlib.import_module(source), class_name, source)
     if os.path.isfile(f"{source}.py"):
-        raise InputError(
-            f"there is no model {text!r}; did you mean {text.replace(source, f'{source}.py', 1)!r}?"
-        )
-    raise InputError(
-        f"there is no model {text!r}; {suggest(text, shipped_models())} (your own is FILE.py:Class)"
-    )
+        raise InputError(f"there is no model {text!r}; did you mean {text.replace(source, f'{source}.py', 1)!r}?")
+    raise InputError(f"there is no model {text!r}; {suggest(text, shipped_models())} (your own is FILE.py:Class)")
 
 
 def split_class_name(text: str) -> tuple[str, str]:
@@ -73,9 +69,7 @@ def _model_in(module: ModuleType, class_name: str, source: str) -> type[mesa.Mod
     candidates = {name: cls for name, cls in models.items() if cls.__module__ == module.__name__} or models
     *_, last = candidates
     if len(set(candidates.values())) > 1:
-        raise InputError(
-            f"{source} has several models ({', '.join(candidates)}); name one, as in {source}:{last}"
-        )
+        raise InputError(f"{source} has several models ({', '.join(candidates)}); name one, as in {source}:{last}")
     return candidates[last]
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import math
-import numbers
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -120,10 +119,8 @@ class Model(mesa.Model):
                 self._population.space = value
         elif name == "schedule" and value is not None:
             if not isinstance(value, Scheduler):
-                raise DefinitionError(
-                    f"schedule must be a scheduler, such as abm.RandomOrder(); not {value!r}"
-                )
-            vars(self)["_time"] = self.time
+                raise DefinitionError(f"schedule must be a scheduler, such as abm.RandomOrder(); not {value!r}")
+            self._time = self.time
             value._attach(self)
         object.__setattr__(self, name, value)
 
@@ -151,7 +148,7 @@ class Model(mesa.Model):
     @contextmanager
     def _observed(self) -> Iterator[None]:
         """Give an observer random numbers of its own, which depend only on the seed and the time."""
-        state, stream = vars(self), vars(self.random)
+        state, stream = self.__dict__, self.random.__dict__
         own = state["_rng"], state["_rng_seed"], stream.copy()
         state["_rng"], state["_rng_seed"] = None, (self.seed, *self.time.as_integer_ratio())
         self.random.seed(state["_rng_seed"])
@@ -174,7 +171,7 @@ class Model(mesa.Model):
 
     @property
     def time(self) -> float:
-        return self._time if self.schedule is None else self.schedule._now()  # type: ignore[no-any-return]
+        return self._time if self.schedule is None else self.schedule._now()
 
     @property
     def steps(self) -> int:
@@ -352,11 +349,9 @@ def _as_seed(rng: Any) -> int:
     """A whole number that replays the run, whatever kind of seed was given."""
     if rng is None:
         return secrets.randbits(48)  # few enough digits to survive a spreadsheet
-    if isinstance(rng, numbers.Integral) and rng >= 0:
+    if isinstance(rng, int | np.integer) and rng >= 0:
         return int(rng)
     try:
         return int(np.random.default_rng(rng).integers(2**48))
     except (TypeError, ValueError):
-        raise ParameterError(
-            f"the seed must be a whole number from 0 up, or a NumPy generator; not {rng!r}"
-        ) from None
+        raise ParameterError(f"the seed must be a whole number from 0 up, or a NumPy generator; not {rng!r}") from None

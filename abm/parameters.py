@@ -101,9 +101,7 @@ class Parameter(ModelField):
         if isinstance(value, float) and math.isnan(value):
             raise ParameterError(f"{self.name} must be a number, not nan")
         low, high = -math.inf if self.min is None else self.min, math.inf if self.max is None else self.max
-        numbers = (
-            () if self.min is None and self.max is None else value if isinstance(value, tuple) else (value,)
-        )
+        numbers = () if self.min is None and self.max is None else value if isinstance(value, tuple) else (value,)
         inside = all(isinstance(number, Real) and low <= number <= high for number in numbers)  # type: ignore[operator]
         if not inside or (self.choices and value not in self.choices):
             raise ParameterError(f"{self.name} must be {self.limits}, not {value!r}")

@@ -235,9 +235,7 @@ class Population(Component):
     def reserve(self, count: int) -> None:
         needed = self.rows + count
         if needed > MAX_ROWS:
-            raise InputError(
-                f"a model can hold {MAX_ROWS - 1:,} agents, and this one asks for {needed - 1:,}"
-            )
+            raise InputError(f"a model can hold {MAX_ROWS - 1:,} agents, and this one asks for {needed - 1:,}")
         if needed > self.capacity:
             # Leave a little room, so that a few more agents do not double a large population.
             roomy = max(needed + needed // 16, 2 * self.capacity)

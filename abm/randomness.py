@@ -34,21 +34,17 @@ class Random(Component, random.Random):
         self.seed(seed)
 
     def seed(self, a: Any = None, version: int = 2) -> None:
-        key = (
-            secrets.token_bytes()
-            if a is None
-            else repr(a.item() if isinstance(a, np.generic) else a).encode()
-        )
+        key = secrets.token_bytes() if a is None else repr(a.item() if isinstance(a, np.generic) else a).encode()
         # A hash gives unrelated streams for related seeds, and is the same in every version of Python.
         state = bytearray(hashlib.shake_256(key).digest(8 * 4 * LANES))
         self.lanes: Vector = np.frombuffer(state, np.int64).data  # each generator's a, then b, c and counter
         self.words: Vector = np.empty(WORDS, np.uint32).data
         self.left = 0
 
-    def getstate(self) -> tuple[bytes, bytes]:
+    def getstate(self) -> tuple[Any, ...]:
         return self.lanes.tobytes(), self.words[: self.left].tobytes()
 
-    def setstate(self, state: tuple[bytes, bytes]) -> None:
+    def setstate(self, state: tuple[Any, ...]) -> None:
         self.seed(0)
         lanes, words = np.frombuffer(state[0], np.int64), np.frombuffer(state[1], np.uint32)
         self.left = len(words)
@@ -87,10 +83,8 @@ class Random(Component, random.Random):
     @unchecked
     def _below(self, n: int) -> int:
         """Exactly uniform on range(n), for 0 < n <= 2**31, by Lemire's multiply-and-reject (2019)."""
-        self.left = left = (
-            self.left or self._refill()
-        ) - 1  # `_word`, without the interpreter's cost of a call
-        product = self.words[left] * n
+        self.left = left = (self.left or self._refill()) - 1  # `_word`, without the interpreter's cost of a call
+        product: int = self.words[left] * n
         if product & 0xFFFFFFFF < n:
             product = self._unbiased(product, n)
         return product >> 32
@@ -189,7 +183,7 @@ class Random(Component, random.Random):
             raise ValueError("Total of weights must be finite and greater than zero")
         return [population[_interval(totals, self.random() * totals[-1])] for _ in range(k)]
 
-    def sample(self, population: Sequence[T], k: int, *, counts: Any = None) -> list[T]:  # type: ignore[override]
+    def sample(self, population: Sequence[T], k: int, *, counts: Any = None) -> list[T]:
         count = len(population)
         if counts is not None:
             return self.sample([population[i] for i in range(count) for _ in range(counts[i])], k)

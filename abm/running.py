@@ -188,9 +188,7 @@ class Run:
         self.model = model = constructor.build(parameters or {}, chosen, supplied)
         self.seed = chosen if constructor.took_seed(model, chosen) else None
         if seed is not None and self.seed is None:
-            raise ParameterError(
-                f"{cls.__name__} cannot be seeded; its __init__ must take rng and pass it to super()"
-            )
+            raise ParameterError(f"{cls.__name__} cannot be seeded; its __init__ must take rng and pass it to super()")
         self._steps = 0
         self._times: list[float] = []  # of the rows of a Mesa collector, which does not keep them
 

@@ -48,7 +48,7 @@ def _values(population: Population, cls: Any, rows: Rows, name: str) -> Any:
         return [detached(getattr(agent, name, None)) for agent in agents]
     if isinstance(field.kind, kinds.Reference):
         targets = np.asarray(population.columns[field.key].values)[rows]
-        return pd.arrays.IntegerArray(np.asarray(population.ids)[targets], targets == 0)
+        return pd.Series(np.asarray(population.ids)[targets], dtype="Int64").mask(targets == 0).array
     values = field.read(population, rows)
     if field.parts:
         return list(map(tuple, values.tolist()))

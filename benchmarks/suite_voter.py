@@ -55,6 +55,4 @@ def results() -> Iterator[Result]:
 
     build, memory = in_fresh_process(LARGE_LATTICE)
     yield Result("voter, 1000x1000: build", shown(build), "", shown(build), "0.2 s", build <= 0.2)
-    yield Result(
-        "  peak memory, running", f"{memory:.0f} MB", "", f"{memory:.0f} B an agent", "64 B", memory <= 64
-    )
+    yield Result("  peak memory, running", f"{memory:.0f} MB", "", f"{memory:.0f} B an agent", "64 B", memory <= 64)

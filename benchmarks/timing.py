@@ -51,9 +51,7 @@ def shown(seconds: float) -> str:
 def speedup(case: str, ours: float, peer_name: str, peer: float, required: float | None) -> Result:
     ratio = peer / ours
     target = "" if required is None else f"{required:g}x"
-    return Result(
-        case, shown(ours), f"{peer_name} {shown(peer)}", f"{ratio:.3g}x", target, ratio >= (required or 0)
-    )
+    return Result(case, shown(ours), f"{peer_name} {shown(peer)}", f"{ratio:.3g}x", target, ratio >= (required or 0))
 
 
 def in_fresh_process(program: str) -> Any:

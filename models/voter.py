@@ -92,9 +92,7 @@ class VoterModel(abm.Model):
         seats = self.prophet_seats()
         for seat in seats.tolist():
             self.prophet_class(self, pos=divmod(seat, self.size) if self.network is None else seat)
-        voters = self.voter_class.create_agents(
-            self, len(opinions) - len(seats), opinion=np.delete(opinions, seats)
-        )
+        voters = self.voter_class.create_agents(self, len(opinions) - len(seats), opinion=np.delete(opinions, seats))
         self.space.fill(voters)
         self.schedule = abm.PoissonClocks(Voter)
         # A subclass's own rule may change opinions where these would not, so it runs to the horizon.
@@ -106,7 +104,7 @@ class VoterModel(abm.Model):
         if self.opinions is not None:
             return self.given_opinions()
         if self.layout == "random" or self.network is not None:
-            return self.rng.random(self.space.size) >= self.share
+            return np.greater_equal(self.rng.random(int(self.space.size)), self.share)
         block = 4 * np.arange(self.size) // self.size
         inner = (block == 1) | (block == 2)
         leans_b = np.not_equal.outer(inner, inner).ravel()
@@ -122,18 +120,14 @@ class VoterModel(abm.Model):
         values = np.ravel(np.array(list(given) if isinstance(given, str) else given, object))
         if len(values) != self.space.size:
             raise abm.ParameterError(f"opinions has {len(values)} entries for {self.space.size} nodes")
-        is_a, is_b = (
-            (values == o.name) | (values == o.name.lower()) | (values == o.value) for o in list(Opinion)[:2]
-        )
+        is_a, is_b = ((values == o.name) | (values == o.name.lower()) | (values == o.value) for o in list(Opinion)[:2])
         if not (is_a | is_b).all():
             raise abm.ParameterError(f"an opinion is A or B (0 or 1), not {values[~(is_a | is_b)][0]!r}")
         return is_b  # type: ignore[no-any-return]
 
     def prophet_seats(self) -> NDArray[Any]:
         if self.prophets > self.space.size:
-            raise abm.ParameterError(
-                f"prophets must be at most the {self.space.size} nodes, not {self.prophets}"
-            )
+            raise abm.ParameterError(f"prophets must be at most the {self.space.size} nodes, not {self.prophets}")
         if not self.prophets:
             return np.zeros(0, int)
         if self.placement == "random":

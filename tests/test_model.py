@@ -85,9 +85,7 @@ def test_a_subclass_changes_a_default_and_keeps_the_limits():
         Short(limit=0)
 
 
-@pytest.mark.parametrize(
-    "name", ["time", "seed", "engine", "rng", "agents", "run", "column", "replicate", "status"]
-)
+@pytest.mark.parametrize("name", ["time", "seed", "engine", "rng", "agents", "run", "column", "replicate", "status"])
 def test_reserved_names_are_refused(name):
     for body in {name: abm.param(1)}, {name: abm.reporter(lambda self: 1)}, {"__annotations__": {name: int}}:
         with pytest.raises(abm.DefinitionError, match=name):

@@ -121,9 +121,7 @@ class Coloring:
             free = [color for color in palette if color not in self._colors.values()]
             if not free:
                 return self._extras.setdefault("other", OTHER)
-            wanted = (
-                PALETTE[preferred] if isinstance(preferred, int) and 0 <= preferred < len(PALETTE) else None
-            )
+            wanted = PALETTE[preferred] if isinstance(preferred, int) and 0 <= preferred < len(PALETTE) else None
             self._colors[key] = wanted if wanted in free else free[0]
         return self._colors[key]
 

@@ -30,9 +30,7 @@ def numeric_reporters(model: Any, table: pd.DataFrame | None = None) -> pd.DataF
         if (stock := mesa_collector(model)) is not None:
             table = stock.get_model_vars_dataframe().rename_axis("record")
         else:
-            table = (
-                model._collector.get_model_vars_dataframe() if isinstance(model, Model) else pd.DataFrame()
-            )
+            table = model._collector.get_model_vars_dataframe() if isinstance(model, Model) else pd.DataFrame()
     columns = {}
     for name, column in table.items():
         if column.dtype == object and all(isinstance(v, numbers.Real | np.bool_) for v in column.dropna()):
@@ -84,9 +82,7 @@ def draw_curves(
     lines = {}
     for name, (color, dashes) in _styles(names, coloring).items():
         values = table[name].astype(float).to_numpy()
-        (lines[name],) = ax.plot(
-            table.index, values, color=color, linestyle=dashes, marker=marker, markersize=4
-        )
+        (lines[name],) = ax.plot(table.index, values, color=color, linestyle=dashes, marker=marker, markersize=4)
     if all(table[name].dtype.kind in "biu" for name in names):
         ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     if len(table) == 1:

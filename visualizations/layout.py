@@ -75,9 +75,7 @@ def _lay_out_component(graph: Graph) -> Points:
 
 
 def _in_unit_circle(points: Points) -> Points:
-    points = (
-        points - complex(points.real.min() + points.real.max(), points.imag.min() + points.imag.max()) / 2
-    )
+    points = points - complex(points.real.min() + points.real.max(), points.imag.min() + points.imag.max()) / 2
     return np.asarray(points / np.abs(points).max(), np.complex128)
 
 

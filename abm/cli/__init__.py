@@ -8,9 +8,7 @@ from abm.cli.listing import list_models
 from abm.cli.run import run_model
 
 # Plain help and usage errors: Rich would read brackets in them as markup.
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("list")(list_models)
 app.command("run")(run_model)
 

@@ -81,9 +81,7 @@ def _one_line_warnings() -> Iterator[None]:
         if issubclass(category, InterpretedWarning):
             line = f"Notice: {line}"
         else:
-            line = f"Warning: {line}" + (
-                "" if is_library(filename) else f" ({_shortened(filename)}:{lineno})"
-            )
+            line = f"Warning: {line}" + ("" if is_library(filename) else f" ({_shortened(filename)}:{lineno})")
         if line not in shown:
             shown.add(line)
             stderr.print(line)

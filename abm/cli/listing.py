@@ -42,9 +42,7 @@ def describe(cls: type) -> None:
         stdout.print("It has no parameters.")
     if issubclass(cls, Model) and cls.reporters:
         stdout.print()
-        print_rows(
-            ((name, _first_line(getattr(cls, name))) for name in cls.reporters), ("reporter", "meaning")
-        )
+        print_rows(((name, _first_line(getattr(cls, name))) for name in cls.reporters), ("reporter", "meaning"))
 
 
 def _first_line(documented: Any) -> str:

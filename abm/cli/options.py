@@ -18,12 +18,8 @@ ModelName = Annotated[str, typer.Argument(metavar="MODEL", help="A name from `ab
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter. May be repeated.")
 ]
-Until = Annotated[
-    float | None, typer.Option(metavar="T", help="Run to this time. By default, to the model's horizon.")
-]
-Seed = Annotated[
-    int | None, typer.Option(metavar="S", help="The seed. By default a new one, which is shown.")
-]
+Until = Annotated[float | None, typer.Option(metavar="T", help="Run to this time. By default, to the model's horizon.")]
+Seed = Annotated[int | None, typer.Option(metavar="S", help="The seed. By default a new one, which is shown.")]
 Engine = Annotated[EngineName | None, typer.Option(help="By default auto, which compiles if it can.")]
 Traceback = Annotated[bool, typer.Option("--traceback", help="On an error, show Python's whole traceback.")]
 

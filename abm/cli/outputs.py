@@ -79,9 +79,7 @@ class Output:
         table = table.rename(columns=lambda name: _spreadsheet_cell(str(name)) if as_csv else str(name))
         for name in [name for name in table if table[name].dtype.kind not in "biuf"]:
             column = table[name].map(lambda value: value.name if isinstance(value, enum.Enum) else value)
-            table[name] = (
-                column.map(_spreadsheet_cell, na_action="ignore") if as_csv else _arrow_column(column)
-            )
+            table[name] = column.map(_spreadsheet_cell, na_action="ignore") if as_csv else _arrow_column(column)
         with self.open() as file:
             if as_csv:
                 table.to_csv(file, index=False)

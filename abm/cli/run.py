@@ -42,9 +42,7 @@ def run_model(
         str | None,
         typer.Option(metavar="FIELD", help="Colour agents in --plot by this field, or agent_class."),
     ] = None,
-    params: Annotated[
-        bool, typer.Option("--params", help="List the model's parameters, and do not run.")
-    ] = False,
+    params: Annotated[bool, typer.Option("--params", help="List the model's parameters, and do not run.")] = False,
     traceback: options.Traceback = False,
 ) -> None:
     """Run a model, and print a summary."""
@@ -85,9 +83,7 @@ def run_model(
             stdout.print(f"Wrote {out}", soft_wrap=True)
         if figure_file:
             title = cls.__name__ if run.seed is None else f"{cls.__name__}, seed {run.seed}"
-            figure_file.write_figure(
-                visualizations.plot(run.model, color_by=color_by, table=table, title=title)
-            )
+            figure_file.write_figure(visualizations.plot(run.model, color_by=color_by, table=table, title=title))
             stdout.print(f"Wrote {plot}", soft_wrap=True)
 
 

@@ -55,9 +55,7 @@ def tell_regions_apart(module: Any, functions: Iterable[Effects]) -> None:
     """Tag each access with its region, and each remaining call with a parent of the regions that it affects."""
     functions = list(functions)
     written = set().union(*(effects.writes for effects in functions))
-    calls = [
-        (call, callee) for effects in functions for call, callee in effects.calls if not callee.interprets
-    ]
+    calls = [(call, callee) for effects in functions for call, callee in effects.calls if not callee.interprets]
     affected = set().union(*(callee.writes | (callee.reads & written) for _, callee in calls))
 
     def tag(name: str, parent: Any) -> Any:

@@ -118,9 +118,7 @@ class Emitter:
             if isinstance(value.type, t.Union):
 
                 def arm(tag: int, i: int = i) -> Arm:
-                    return lambda: self.split(
-                        rule, *values[:i], self.member(values[i], tag + 1), *values[i + 1 :]
-                    )
+                    return lambda: self.split(rule, *values[:i], self.member(values[i], tag + 1), *values[i + 1 :])
 
                 arms = [([tag], arm(tag)) for tag in range(len(value.type.members))]
                 return self.switch(self.member(value, 0).ir, arms[:-1], arms[-1][1])

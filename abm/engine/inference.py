@@ -47,9 +47,7 @@ class Specialization:
                 self.list_elements |= dict.fromkeys(own, wider.element)
         if refusals := [step.refusal for step in inferer.steps if step.refusal is not None]:
             raise refusals[0]
-        self.typemap = {
-            name: variable.type for name, variable in inferer.typevars.items() if variable.defined
-        }
+        self.typemap = {name: variable.type for name, variable in inferer.typevars.items() if variable.defined}
         self.reached = inferer.reached
         ends = [self.func_ir.blocks[label].terminator for label in sorted(self.reached)]
         self.result = t.unify(*(self.typemap[end.value.name] for end in ends if isinstance(end, ir.Return)))
@@ -72,9 +70,7 @@ class _Inferer(typeinfer.TypeInferer):
         self.reached = {min(self.blocks)}
         self.steps: list[_Step] = []
         scrap = llvm.Function(llvm.Module(), llvm.FunctionType(t.I32, [t.POINTER]), "scrap")
-        self.emitter = Emitter(
-            program, function, llvm.IRBuilder(scrap.append_basic_block()), scrap.args[0], True
-        )
+        self.emitter = Emitter(program, function, llvm.IRBuilder(scrap.append_basic_block()), scrap.args[0], True)
 
     def build_constraint(self) -> None:
         # In the order of execution, so that most types are known by the time that they are used.

@@ -6,6 +6,7 @@ import enum
 import functools
 import inspect
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import mesa
@@ -13,7 +14,7 @@ import numpy as np
 
 from abm import kinds
 from abm.arrays import ModelArray
-from abm.declarations import MISSING
+from abm.declarations import MISSING, class_attribute
 from abm.engine import block
 from abm.engine import types as t
 from abm.engine.markers import Component, Static
@@ -148,21 +149,13 @@ class Layout:
             return self._coded(part, name, kinds.TEXT, t.TEXT)
         if isinstance(value, enum.Enum) and isinstance(kind := kinds.kind_of(type(value)), kinds.Choice):
             return self._coded(part, name, kind, t.Member(type(value)))
-        if getattr(value, "_population", None) is self.population and getattr(value, "_row", 0):
+        if isinstance(value, mesa.Agent) and getattr(value, "_population", None) is self.population and value._row:
             return self._coded(part, name, kinds.Reference(mesa.Agent), self.any_agent)
-        if (
-            value is None
-            or isinstance(value, Static | type)
-            or inspect.isroutine(value)
-            or inspect.ismodule(value)
-        ):
+        if value is None or isinstance(value, Static | type) or inspect.isroutine(value) or inspect.ismodule(value):
             if not inspect.ismethod(value):
                 plan.constants.append((part, name, value))
                 return t.Constant(value)
-        if (
-            isinstance(value, memoryview | ModelArray)
-            and (array := self._array(part, name, value)) is not None
-        ):
+        if isinstance(value, memoryview | ModelArray) and (array := self._array(part, name, value)) is not None:
             return array
         if isinstance(value, Views):
             return t.AgentsByRow(name == "living_agents")
@@ -211,5 +204,5 @@ def _can_be_part(value: Any) -> bool:
     if isinstance(value, mesa.Agent | enum.Enum) or not hasattr(value, "__dict__"):
         return False
     functions = [f for base in type(value).__mro__ for f in vars(base).values() if inspect.isfunction(f)]
-    plain = type(value).__new__ is object.__new__ or type(value).__name__ == "SimpleNamespace"
+    plain = type(value) is SimpleNamespace or class_attribute(type(value), "__new__") is vars(object)["__new__"]
     return plain and not any(is_library(f.__code__.co_filename) and f.__name__[:2] != "__" for f in functions)

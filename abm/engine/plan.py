@@ -92,7 +92,7 @@ class Block:
             if population.classes != plan.classes[: len(population.classes)]:
                 return False
             for cls in plan.classes:
-                population.enrol(cls)  # type: ignore[arg-type]
+                population.enrol(cls)
         undeclared = population.undeclared
         if undeclared or any(plan.undeclared.values()):
             if any((name in undeclared) != present for name, present in plan.undeclared.items()):

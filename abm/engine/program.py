@@ -44,9 +44,7 @@ def compile_kernel(model: Model, driver: Any) -> Kernel:
                 model._population.enrol(found.cls)
             except Unsupported as refusal:
                 return Kernel(program.layout.finish(), refusal=refusal.describe())
-            except (
-                Exception
-            ) as error:  # a fault of ours or Numba's should not stop a model that Python can run
+            except Exception as error:  # a fault of ours or Numba's should not stop a model that Python can run
                 cause = f"meets a fault in abm's engine ({type(error).__name__}: {error!s:.200})"
                 return Kernel(program.layout.finish(), refusal=program.describe_fault(cause))
 
@@ -86,9 +84,7 @@ class Program:
         tell_regions_apart(self.module, self.effects.values())
         self.library.add_ir_module(self.module)
         address = self.library.get_pointer_to_function(entry)
-        return Kernel(
-            self.layout.finish(), address, self.sites, list(self.places), (self.library, self.borrowed)
-        )
+        return Kernel(self.layout.finish(), address, self.sites, list(self.places), (self.library, self.borrowed))
 
     def describe_fault(self, cause: str) -> str:
         return Unsupported(" ".join(cause.split()), *self._unwound).describe()

@@ -73,9 +73,7 @@ class _Translator:
             case ir.Raise() if s.exception is not None:
                 self.body.append(ir.Return(self.add(_operation(syntax.raise_, s.loc, s.exception)), s.loc))
             case ir.Branch():
-                self.body.append(
-                    ir.Branch(self.add(_operation(truth, s.loc, s.cond)), s.truebr, s.falsebr, s.loc)
-                )
+                self.body.append(ir.Branch(self.add(_operation(truth, s.loc, s.cond)), s.truebr, s.falsebr, s.loc))
             case ir.Jump() | ir.Return():
                 self.body.append(s)
             case _:
@@ -85,9 +83,7 @@ class _Translator:
 
     def refuse(self, what: str, loc: Any) -> Any:
         """Refused only if it is reached."""
-        return _operation(
-            syntax.refuse, loc, cause=_NOUNS.get(what, f"uses syntax outside the subset ({what})")
-        )
+        return _operation(syntax.refuse, loc, cause=_NOUNS.get(what, f"uses syntax outside the subset ({what})"))
 
     def value(self, value: Any, loc: Any) -> Any:
         match value:

@@ -30,6 +30,7 @@ class Type(types.Type):
     depth = 0
     items: tuple[Type, ...] = ()
     noun = "value"  # in messages
+    _code: int  # Numba's serial number
 
     def __init__(self, *identity: Any) -> None:
         self._identity = identity
@@ -80,6 +81,7 @@ class Member(Word):
 
     def __init__(self, options: Any) -> None:
         self.kind = Choice(options)
+        self.mixed_in: type = options._member_type_  # str for a StrEnum; object for a plain one
         self.noun = f"a {options.__name__}"
         super().__init__(options)
 
@@ -108,9 +110,7 @@ class Constant(Type):
     def __init__(self, value: Any) -> None:
         self.value = value
         name = getattr(value, "__name__", None)
-        self.noun = (
-            name if isinstance(name, str) else "None" if value is None else f"a {type(value).__name__}"
-        )
+        self.noun = name if isinstance(name, str) else "None" if value is None else f"a {type(value).__name__}"
         super().__init__(value if isinstance(value, str | Static) else id(value))
 
 

@@ -89,7 +89,7 @@ class CellSpace(Space):
         occupied = cells[cells != NOWHERE]
         self.table.forget()
         heads[occupied] = new_rows[heads[occupied]]
-        self.next, self.previous = new_rows[self.next].data, new_rows[self.previous].data
+        self.next, self.previous = (new_rows[np.asarray(links)].data for links in (self.next, self.previous))
 
     def _prepare(self) -> None:
         if self.single:
@@ -248,7 +248,7 @@ class CellSpace(Space):
     @unchecked
     def _random_adjacent(self, cell: int) -> int:
         first, end = self._adjacency(cell)
-        return cell + self.offsets[first + self.random._below(end - first)] if end > first else NOWHERE  # type: ignore[no-any-return]
+        return cell + self.offsets[first + self.random._below(end - first)] if end > first else NOWHERE
 
     @unchecked
     def random_neighbor(self, agent: Agent) -> Any:
@@ -313,7 +313,7 @@ class CellSpace(Space):
                 if self.heads[cell] == 0:
                     return cell
             self._list_empties()
-        return self.empties[self.random._below(self.empty_count)] if self.empty_count else NOWHERE  # type: ignore[no-any-return]
+        return self.empties[self.random._below(self.empty_count)] if self.empty_count else NOWHERE
 
     @interpreted
     def _list_empties(self) -> None:

@@ -52,9 +52,7 @@ class DiscreteSpace(CellSpace):
         if self.room != UNLIMITED:
             crowded = np.flatnonzero(np.bincount(cells, minlength=self.size) > self._room_without(rows))
             if len(crowded):
-                raise SpaceError(
-                    f"there is no room for all the agents at {self._position_of(int(crowded[0]))}"
-                )
+                raise SpaceError(f"there is no room for all the agents at {self._position_of(int(crowded[0]))}")
         self._settle(rows, cells)
 
     def fill(self, agents: Iterable[Agent]) -> None:
@@ -79,7 +77,7 @@ class DiscreteSpace(CellSpace):
         """The room in each cell if these agents left."""
         room = (np.asarray(self.heads) == 0) if self.single else self.room - np.asarray(self.loads)
         np.add.at(room, np.asarray(self.cells)[self._already_placed(rows)], True)
-        return room  # type: ignore[no-any-return]
+        return room
 
     def _settle(self, rows: NDArray[np.int32], cells: NDArray[Any]) -> None:
         for row in self._already_placed(rows).tolist():
@@ -118,7 +116,7 @@ class DiscreteSpace(CellSpace):
         rows = self.population.select(cls)
         by_row[rows] = values
         if self.single:
-            return by_row.take(self.heads, mode="wrap").reshape(self.shape)
+            return by_row.take(np.asarray(self.heads), mode="wrap").reshape(self.shape)
         shown = np.zeros(self.size + 1, np.int32)  # the extra cell takes those that are nowhere
         shown[np.asarray(self.cells)[rows]] = row_numbers(rows)
         return by_row.take(shown[:-1]).reshape(self.shape)

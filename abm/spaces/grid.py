@@ -40,9 +40,7 @@ class Grid(DiscreteSpace):
         if min(self.width, self.height) < 1:
             raise InputError(f"a grid needs a width and height of at least 1, not {width} and {height}")
         if neighborhood not in _NEIGHBORHOODS:
-            raise InputError(
-                f"unknown neighborhood {neighborhood!r}; {suggest(neighborhood, _NEIGHBORHOODS)}"
-            )
+            raise InputError(f"unknown neighborhood {neighborhood!r}; {suggest(neighborhood, _NEIGHBORHOODS)}")
         if not 1 <= radius <= MAX_RADIUS:
             raise InputError(
                 f"a grid's radius must be from 1 to {MAX_RADIUS}, not {radius}; neighbors(radius) has no limit"
@@ -98,7 +96,7 @@ class Grid(DiscreteSpace):
             if not self.torus:
                 raise SpaceError(f"({x}, {y}) is outside the {self.width} by {self.height} grid")
             x, y = x % self.width, y % self.height
-        return x * self.height + y  # type: ignore[no-any-return]
+        return x * self.height + y
 
     def _cells_at(self, positions: Any) -> NDArray[Any]:
         pairs = np.asarray(positions)

@@ -30,9 +30,7 @@ class Network(DiscreteSpace):
             raise InputError(f"Network takes a networkx graph, not {type(graph).__name__}")
         nodes = list(graph)
         numbers = {node: i for i, node in enumerate(nodes)}
-        ends = np.fromiter((numbers[node] for edge in graph.edges() for node in edge), np.int64).reshape(
-            -1, 2
-        )
+        ends = np.fromiter((numbers[node] for edge in graph.edges() for node in edge), np.int64).reshape(-1, 2)
         self._connect(nodes, ends, graph.is_directed(), capacity)
 
     @classmethod

@@ -62,9 +62,7 @@ def read_network(
     ]
     position = {node: i for i, node in enumerate(nodes)}
     ends = np.array([position[label] for label in labels])[ends]
-    return Network.from_edges(
-        nodes, ends, directed=declared if directed is None else directed, capacity=capacity
-    )
+    return Network.from_edges(nodes, ends, directed=declared if directed is None else directed, capacity=capacity)
 
 
 def _label(text: str) -> Label:
@@ -135,9 +133,7 @@ def _is_matrix(table: pd.DataFrame) -> bool:
     if not all(map(is_number, set(cells.flat))):
         return False
     zero = np.isin(cells, [cell for cell in set(cells.flat) if not cell.strip("0.,e+")])
-    return bool(
-        size > 5 or zero.diagonal().all() or (cells == cells.T).all() or (zero | (cells == "1")).all()
-    )
+    return bool(size > 5 or zero.diagonal().all() or (cells == cells.T).all() or (zero | (cells == "1")).all())
 
 
 def _named_ends(names: Sequence[str]) -> list[int] | None:
@@ -190,9 +186,7 @@ def _check_title(table: pd.DataFrame) -> None:
     """With no header to end it, a title above edges with text labels may itself be a broken edge."""
     if not all(is_number(cell) for cell in table.iloc[0, :2]):
         for line in table.attrs["title"]:
-            raise row_error(
-                table, line, "this is not an edge like those below; if it is a title, start it '# '"
-            )
+            raise row_error(table, line, "this is not an edge like those below; if it is a title, start it '# '")
 
 
 def _labelled_ends(edges: pd.DataFrame) -> tuple[list[Label], NDArray[Any]]:

@@ -26,9 +26,7 @@ def distinct_names(header: Sequence[str]) -> list[str]:
     return list(names)
 
 
-def find_columns(
-    header: Sequence[str], required: Sequence[str], optional: Sequence[str]
-) -> dict[str, list[int]]:
+def find_columns(header: Sequence[str], required: Sequence[str], optional: Sequence[str]) -> dict[str, list[int]]:
     """For each name that is found, the positions that have it. An exact spelling excludes all others."""
     asked = [*required, *optional]
     found = {}

@@ -80,15 +80,11 @@ def rows_of(lines: Lines, delimiter: str) -> Iterator[Row]:
         raise InputError(f"{lines.unit} {start} has a quote that is never closed, or a huge cell") from None
 
 
-def split(
-    lines: Lines, delimiter: str, width: int, positions: Sequence[int]
-) -> tuple[NDArray[Any], list[Any]]:
+def split(lines: Lines, delimiter: str, width: int, positions: Sequence[int]) -> tuple[NDArray[Any], list[Any]]:
     """The rows' line numbers, and the cells at these positions as Arrow columns of text."""
     lines = evenly_delimited(lines, delimiter)
     rows = lines[~matches(lines.texts, _SKIPPED.pattern)]
-    if not matches(rows.texts, _MARKED).any() and (
-        cells := _split_regular(rows, delimiter, width, positions)
-    ):
+    if not matches(rows.texts, _MARKED).any() and (cells := _split_regular(rows, delimiter, width, positions)):
         return rows.numbers, cells
     return _split_irregular(lines, delimiter, width, positions)
 

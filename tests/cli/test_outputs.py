@@ -13,9 +13,7 @@ def output(path):
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
-    table = pd.DataFrame(
-        {"=name": ["=1+1", "@x", "fine"], "mixed": [-1, "-1+A1", None], "number": [-1, -2, 3]}
-    )
+    table = pd.DataFrame({"=name": ["=1+1", "@x", "fine"], "mixed": [-1, "-1+A1", None], "number": [-1, -2, 3]})
     output(tmp_path / "r.csv").write_table(table)
     assert list(csv.reader((tmp_path / "r.csv").read_text().splitlines())) == [
         ["'=name", "mixed", "number"],

@@ -62,9 +62,7 @@ def test_only_the_ends_are_collected_for_a_summary(command, own_model):
 
 
 def test_a_plain_mesa_model_runs_and_is_drawn(command):
-    result = command(
-        "run mesa.examples:BoltzmannWealth --set n=9 --until 3 --seed 1 --out r.csv --plot r.svg"
-    )
+    result = command("run mesa.examples:BoltzmannWealth --set n=9 --until 3 --seed 1 --out r.csv --plot r.svg")
     assert "Gini" in summary(result) and list(pd.read_csv("r.csv")["time"]) == [0, 1, 2, 3]
     assert "<svg" in Path("r.svg").read_text()
 
@@ -79,9 +77,7 @@ def test_a_long_run_in_a_terminal_shows_a_bar(command, monkeypatch):
 
 def test_the_voter_runs_compiled_on_a_real_network_and_is_drawn(command, public_data):
     network = f"network={public_data('twitch_ENGB_edges.csv')}"
-    shown = summary(
-        command("run voter --set prophets=5 --until 500 --seed 1 --plot voter.png --set", network)
-    )
+    shown = summary(command("run voter --set prophets=5 --until 500 --seed 1 --plot voter.png --set", network))
     assert shown["engine"] == "compiled"
     assert sum(int(shown[belief]) for belief in ("a", "b", "prophet")) == 7126
     picture = matplotlib.image.imread("voter.png")[..., :3]

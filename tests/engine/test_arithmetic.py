@@ -139,10 +139,7 @@ def test_sum_rounds_as_this_version_of_python_does():
     draw = random.Random(2)
     for pattern in "ffffff", "iffiff", "iiiiii":
         for _ in range(300):
-            values = [
-                draw.gauss(0, 10 ** draw.uniform(-9, 9)) if c == "f" else draw.randint(-99, 99)
-                for c in pattern
-            ]
+            values = [draw.gauss(0, 10 ** draw.uniform(-9, 9)) if c == "f" else draw.randint(-99, 99) for c in pattern]
             assert outcome(fast, *values) == outcome(sums, *values)
     for values in (
         (1e308, 1e308, -1e308),

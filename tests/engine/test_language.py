@@ -138,7 +138,7 @@ def list_methods(n):
         items[::-3],
         [0] * n,
         items == copy,
-        copy + [None],
+        copy + list(LIMITS),
     )
 
 
@@ -402,9 +402,7 @@ class Writer:
             kind = self.random.randrange(9 if depth else 5)
             if kind < 5:
                 jump = f"if {x}: {self.random.choice(['break', 'continue'])}" if in_loop else f"{name} = n"
-                lines.append(
-                    [f"{name} = {x}", f"{name} += {x}", f"a, b, c = b, {x}, a", f"s.append({x})", jump][kind]
-                )
+                lines.append([f"{name} = {x}", f"{name} += {x}", f"a, b, c = b, {x}, a", f"s.append({x})", jump][kind])
                 continue
             head = f"if {x}:" if kind < 7 else f"for {name} in range(n):"
             lines += [head, *(f"  {line}" for line in self.block(depth - 1, in_loop or kind >= 7))]

@@ -246,11 +246,7 @@ m = M(engine="compiled"); m.run_for(2); print(m.column(A, "n").tolist())
         "r.paretovariate(3) + r.weibullvariate(1, 2) + r.vonmisesvariate(0, 2) + r.getrandbits(20)",
         "r.choice((1, 2, 3)) + sum(r.choices([1, 2, 3], [0.1, 0, 2], k=3)) + r.choices(range(9))[0]",
         "r.sample(range(99), 3)[2] + r.sample([1, 2, 3], 2)[1]",
-        *(
-            ["r.binomialvariate(20, 0.1) + r.binomialvariate(500, 0.6)"]
-            if sys.version_info >= (3, 12)
-            else []
-        ),
+        *(["r.binomialvariate(20, 0.1) + r.binomialvariate(500, 0.6)"] if sys.version_info >= (3, 12) else []),
     ],
 )
 def test_random_draws(draw):

@@ -142,9 +142,7 @@ COMBINATIONS = [*zip(itertools.cycle(SPACES), [*SCHEDULERS, *reversed(SCHEDULERS
 
 
 @pytest.mark.parametrize(("where", "order"), COMBINATIONS)
-@settings(
-    max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
+@settings(max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(
     seed=st.integers(0, 2**32),
     safe=st.lists(st.sampled_from([0, 1, 2, 3, 4, 4, 5, 6, 7, 8, 12]), min_size=3, max_size=12),

@@ -193,9 +193,7 @@ class Spinner(abm.Agent):
 
 
 def spinning(stuck):
-    model = model_of(Spinner, __annotations__={"turns": int, "stuck": bool})(
-        engine="compiled", collect_every=None
-    )
+    model = model_of(Spinner, __annotations__={"turns": int, "stuck": bool})(engine="compiled", collect_every=None)
     model.step()
     model.stuck = stuck
     return model

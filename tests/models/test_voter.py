@@ -131,9 +131,7 @@ def test_both_engines_agree_on_the_lattice():
 
 
 def test_opinions_by_node_label():
-    model = VoterModel(
-        network=nx.Graph([("x", "y"), ("y", "z")]), opinions={"z": "B", "y": 0, "x": Opinion.B}
-    )
+    model = VoterModel(network=nx.Graph([("x", "y"), ("y", "z")]), opinions={"z": "B", "y": 0, "x": Opinion.B})
     assert opinions(model) == (1, 0, 1)
 
 

@@ -24,10 +24,7 @@ def populated(space, count=None):
 
 
 def near(a, b, shape, torus, neighborhood, radius):
-    gaps = [
-        min(abs(p - q), side - abs(p - q)) if torus else abs(p - q)
-        for p, q, side in zip(a, b, shape, strict=True)
-    ]
+    gaps = [min(abs(p - q), side - abs(p - q)) if torus else abs(p - q) for p, q, side in zip(a, b, shape, strict=True)]
     return a != b and (max if neighborhood == "moore" else sum)(gaps) <= radius
 
 
@@ -41,9 +38,7 @@ def test_grid_neighbourhoods_and_edges(shape, torus, neighborhood):
         for agent in populated(space).agents:
             for reach in None, 0, 5:
                 limit = radius if reach is None else reach
-                expected = [
-                    cell for cell in cells if near(agent.pos, cell, shape, torus, neighborhood, limit)
-                ]
+                expected = [cell for cell in cells if near(agent.pos, cell, shape, torus, neighborhood, limit)]
                 assert sorted(other.pos for other in agent.neighbors(reach)) == expected
                 assert sorted(space.adjacent(agent.pos, reach)) == expected
         pairs = itertools.combinations(range(len(cells)), 2)
@@ -108,9 +103,7 @@ def test_random_neighbour_is_uniform_over_agents(capacity, count):
     assert stats.chisquare(list(picks.values())).pvalue > 0.001
 
 
-@pytest.mark.parametrize(
-    "space", [lambda: abm.Grid(5, 4, capacity=1), lambda: abm.Grid(5, 4, capacity=1, torus=True)]
-)
+@pytest.mark.parametrize("space", [lambda: abm.Grid(5, 4, capacity=1), lambda: abm.Grid(5, 4, capacity=1, torus=True)])
 def test_the_neighbour_cache_changes_no_draw(space):
     picks = []
     for cached in False, True:

@@ -45,16 +45,12 @@ def test_drawing_does_not_change_the_history():
 
 
 def test_reporters_are_grouped_by_scale():
-    table = pd.DataFrame(
-        {"many": [900], "share": [0.5], "some": [300], "none": [0], "error": [1e-9], "few": [2]}
-    )
+    table = pd.DataFrame({"many": [900], "share": [0.5], "some": [300], "none": [0], "error": [1e-9], "few": [2]})
     assert group_by_scale(table) == [["many", "some", "none"], ["share"], ["error"], ["few"]]
 
 
 def test_only_numbers_are_drawn():
-    table = pd.DataFrame(
-        {"text": ["1", "2"], "lists": [[1], [2]], "nothing": [None, None], "yes": [True, False]}
-    )
+    table = pd.DataFrame({"text": ["1", "2"], "lists": [[1], [2]], "nothing": [None, None], "yes": [True, False]})
     table["gaps"] = pd.Series([None, 2], dtype=object)
     assert list(numeric_reporters(None, table)) == ["yes", "gaps"]
 

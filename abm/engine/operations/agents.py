@@ -94,11 +94,7 @@ def _write_field(e: Emitter, agent: Value, field: Field, value: Value) -> Value:
         pairs = zip(field.parts, e.unpack(one), strict=True)
         return e.split(store, *(storing.fit(e, part.kind, item, reject) for part, item in pairs))
 
-    return (
-        e.split(store_parts, value)
-        if field.parts
-        else e.split(store, storing.fit(e, field.kind, value, reject))
-    )
+    return e.split(store_parts, value) if field.parts else e.split(store, storing.fit(e, field.kind, value, reject))
 
 
 def _meaning(e: Emitter, cls: type, name: str, after: type | None = None) -> Any:
@@ -156,11 +152,7 @@ def _attribute(e: Emitter, agent: Value, name: str, after: type | None = None) -
         base = e.layout.definer(cls, name, after)
         assert base is not None
         found = vars(base)[name]
-        return (
-            _read_field(e, narrowed, found)
-            if isinstance(found, Field)
-            else attributes.bind(e, narrowed, base, name)
-        )
+        return _read_field(e, narrowed, found) if isinstance(found, Field) else attributes.bind(e, narrowed, base, name)
 
     return dispatch(
         e,
@@ -182,9 +174,7 @@ def _set_attribute(e: Emitter, agent: Value, value: Value, name: str) -> Value:
             return meaning
         return None
 
-    lacking = sorted(
-        (cls for cls in agent.type.classes if settable(cls) is None), key=e.layout.tags.__getitem__
-    )
+    lacking = sorted((cls for cls in agent.type.classes if settable(cls) is None), key=e.layout.tags.__getitem__)
     if lacking and len(lacking) == len(agent.type.classes):
         raise _undeclared(lacking[0], name)
 
@@ -201,9 +191,7 @@ def _set_attribute(e: Emitter, agent: Value, value: Value, name: str) -> Value:
 
 
 def _set_declared(agent: Any, name: str, value: Any) -> None:
-    if agent is not None and not isinstance(
-        inspect.getattr_static(type(agent), name, None), Field | property
-    ):
+    if agent is not None and not isinstance(inspect.getattr_static(type(agent), name, None), Field | property):
         raise AttributeError(
             f"{type(agent).__name__} declares no field {name!r}, and compiled code cannot add one; declare it, "
             "or use engine='python'"

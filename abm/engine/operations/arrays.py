@@ -61,9 +61,7 @@ def _flat_index(e: Emitter, array: Value, index: Value, python: Any, *operands: 
 
 @get_item.of(t.Array)
 def _get_item(e: Emitter, array: Value, index: Value) -> Value:
-    return e.split(
-        lambda flat: _at(e, array, flat.ir), _flat_index(e, array, index, operator.getitem, array, index)
-    )
+    return e.split(lambda flat: _at(e, array, flat.ir), _flat_index(e, array, index, operator.getitem, array, index))
 
 
 @set_item.of(t.Array)
@@ -90,9 +88,7 @@ def _attribute(e: Emitter, array: Value, name: str) -> Value:
     if name == "ndim":
         return t.known(len(shape))
     if name != "size":
-        raise Unsupported(
-            f"uses .{name} of an array (whole-array work belongs in the model's step or a reporter)"
-        )
+        raise Unsupported(f"uses .{name} of an array (whole-array work belongs in the model's step or a reporter)")
     size = I64(1)
     for side in shape:
         size = e.b.mul(size, side.ir)

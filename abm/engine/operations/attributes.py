@@ -99,11 +99,7 @@ def _set_part_attribute(e: Emitter, part: Value, value: Value, name: str) -> Val
             raise Unsupported(f"stores {value.type} in {name}, which holds {slot.type} {advice}")
         fitted = e.convert(value, slot.type)
     else:
-        if (
-            declared.optional
-            and t.NONE in t.members_of(value.type)
-            and not isinstance(slot.type, t.AgentType)
-        ):
+        if declared.optional and t.NONE in t.members_of(value.type) and not isinstance(slot.type, t.AgentType):
             raise Unsupported(f"stores None in {name}, which holds {slot.type}")
         fitted = storing.fit(e, declared.kind, value, reject)
     if fitted.type == t.NEVER:
@@ -116,7 +112,7 @@ def _set_part_attribute(e: Emitter, part: Value, value: Value, name: str) -> Val
 
 
 def _require_limits(e: Emitter, parameter: Parameter, value: Value, reject: Any) -> None:
-    tests = [(value, value, operator.eq)]  # not NaN
+    tests: list[tuple[Value, Value, Any]] = [(value, value, operator.eq)]  # not NaN
     for limit, op in (parameter.min, operator.ge), (parameter.max, operator.le):
         if limit is not None:
             tests.append((value, constants.literal(e, limit), op))
@@ -160,13 +156,9 @@ def library_name(value: Any) -> str:
     if inspect.ismodule(value):
         module, shown = value.__name__, value.__name__
     elif isinstance(name, str):
-        shown = (
-            name if module == "builtins" else f"{module.partition('._')[0].removesuffix('.mtrand')}.{name}"
-        )
+        shown = name if module == "builtins" else f"{module.partition('._')[0].removesuffix('.mtrand')}.{name}"
     else:
-        shown = f"a {type(value).__name__}" + (
-            f" from {module.partition('.')[0]}" if module != "builtins" else ""
-        )
+        shown = f"a {type(value).__name__}" + (f" from {module.partition('.')[0]}" if module != "builtins" else "")
     if module == "random" or module.startswith("numpy.random"):
         return f"{shown} (draw from self.random, which the seed controls)"
     return f"{shown} (use math)" if type(value).__name__ == "ufunc" and module.startswith("numpy") else shown
@@ -210,10 +202,7 @@ def _object_truth(e: Emitter, subject: Value) -> Value:
 
 def for_each_member(e: Emitter, member: Value, describe: Any) -> Value:
     """A constant that depends on which member of an enum this is."""
-    arms = [
-        ([code], lambda m=m: constants.literal(e, describe(m)))
-        for code, m in member.type.kind.members.items()
-    ]
+    arms = [([code], lambda m=m: constants.literal(e, describe(m))) for code, m in member.type.kind.members.items()]
     return e.switch(member.ir, arms[:-1], arms[-1][1])
 
 

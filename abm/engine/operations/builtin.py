@@ -15,11 +15,12 @@ from abm.engine.operations import agents, calls, comparisons, mathematics, numbe
 from abm.engine.operations.protocols import get_attribute, implements, length, run, set_attribute, truth
 from abm.engine.refusal import Unsupported
 from abm.engine.types import FLOAT, INT, Value
+from abm.fields import Field
 
 if TYPE_CHECKING:
     from abm.engine.emitter import Emitter
 
-_CLASSES = {
+_CLASSES: dict[Any, type] = {
     t.Int: int,
     t.Float: float,
     t.Bool: bool,
@@ -152,13 +153,17 @@ def _next(e: Emitter, items: Value, default: Value | None = None, /) -> Value:
     return _found_or(e, run(e, twins.first, items), default, lambda: next(iter(())))
 
 
-def _class_of(of: Any) -> type:
-    if isinstance(of, t.Part | t.Member | t.Constant | t.Table):
-        known = {t.Part: "cls", t.Table: "info"}.get(type(of))
-        return (
-            getattr(of, known) if known else of.kind.options if isinstance(of, t.Member) else type(of.value)
-        )  # type: ignore[no-any-return]
-    if isinstance(of, t.Generator | t.Iterator | t.AgentQuery | t.Array) or type(of) not in _CLASSES:
+def _class_of(of: t.Type) -> Any:
+    match of:
+        case t.Part():
+            return of.cls
+        case t.Member():
+            return of.kind.options
+        case t.Constant():
+            return type(of.value)
+        case t.Table():
+            return of.info
+    if type(of) not in _CLASSES:
         raise Unsupported(f"asks for the class of {of}")
     return _CLASSES[type(of)]
 
@@ -167,9 +172,7 @@ def _class_of(of: Any) -> type:
 def _type(e: Emitter, value: Value, /) -> Value:
     def apply(one: Value) -> Value:
         if isinstance(one.type, t.AgentType):
-            return agents.dispatch(
-                e, one, lambda cls: cls, lambda _, cls: t.known(cls), lambda: t.known(type(None))
-            )
+            return agents.dispatch(e, one, lambda cls: cls, lambda _, cls: t.known(cls), lambda: t.known(type(None)))
         return t.known(_class_of(one.type))
 
     return e.split(apply, value)
@@ -199,9 +202,7 @@ def _isinstance(e: Emitter, value: Value, classes: Value, /) -> Value:
 
 @implements(issubclass)
 def _issubclass(e: Emitter, cls: Value, classes: Value, /) -> Value:
-    return e.split(
-        lambda a, b: t.known(issubclass(_named_classes(a.type), _named_classes(b.type))), cls, classes
-    )
+    return e.split(lambda a, b: t.known(issubclass(_named_classes(a.type), _named_classes(b.type))), cls, classes)
 
 
 def _name(name: Value) -> str:
@@ -217,7 +218,7 @@ def _hasattr(e: Emitter, subject: Value, name: Value, /) -> Value:
     key = _name(name)
     for cls in subject.type.classes:
         if e.layout.has_undeclared(cls, key) or inspect.isdatadescriptor(e.layout.class_attribute(cls, key)):
-            if key not in cls._fields:
+            if not isinstance(e.layout.class_attribute(cls, key), Field):
                 raise Unsupported(f"calls hasattr for {key}, which is not a field, method or constant")
     if key in ("model", "unique_id") or hasattr(None, key):
         raise Unsupported(f"calls hasattr for {key}")
@@ -234,9 +235,7 @@ def _hasattr(e: Emitter, subject: Value, name: Value, /) -> Value:
 def _getattr(e: Emitter, subject: Value, name: Value, default: Value | None = None, /) -> Value:
     if default is None:
         return get_attribute(e, subject, name=_name(name))
-    return e.choose(
-        _hasattr(e, subject, name), lambda: get_attribute(e, subject, name=_name(name)), lambda: default
-    )
+    return e.choose(_hasattr(e, subject, name), lambda: get_attribute(e, subject, name=_name(name)), lambda: default)
 
 
 @implements(setattr)

@@ -55,9 +55,7 @@ def make_function(e: Emitter, *captured: Value, code: types.CodeType) -> Value:
 
     def is_stable(name: str) -> bool:
         stores = [i.offset for i in instructions if i.opname == "STORE_DEREF" and i.argval == name]
-        once = (
-            len(stores) == 1 and name not in outer.parameters and not any(stores[0] in loop for loop in loops)
-        )
+        once = len(stores) == 1 and name not in outer.parameters and not any(stores[0] in loop for loop in loops)
         return (not stores and not (outer.nested and name in outer.code.co_freevars)) or once
 
     nested = Nested(Source(outer.function, code), all(map(is_stable, code.co_freevars)))
@@ -73,9 +71,7 @@ def _call_method(e: Emitter, method: Value, arguments: list[Value], keywords: Ke
 def _call_closure(e: Emitter, closure: Value, arguments: list[Value], keywords: Keywords) -> Value:
     source = closure.type.info.source
     cells = tuple(types.CellType() for _ in source.code.co_freevars)
-    return _call_source(
-        e, source, types.FunctionType(source.code, {}, closure=cells), arguments, keywords, closure
-    )
+    return _call_source(e, source, types.FunctionType(source.code, {}, closure=cells), arguments, keywords, closure)
 
 
 @call.of(t.Part, t.AgentType)
@@ -112,9 +108,7 @@ def with_keywords(function: Callable[..., Any], keywords: Keywords) -> Callable[
     names = tuple(keywords)
     if not names:
         return function
-    return lambda *values: function(
-        *values[: -len(names)], **dict(zip(names, values[-len(names) :], strict=True))
-    )
+    return lambda *values: function(*values[: -len(names)], **dict(zip(names, values[-len(names) :], strict=True)))
 
 
 def _call_class(e: Emitter, cls: type, arguments: list[Value], keywords: Keywords) -> Value:
@@ -156,9 +150,7 @@ def _call_source(
     return e.pack(t.Generator, values, source) if source.generates else e.program.call(e, source, values)
 
 
-def _bind(
-    e: Emitter, source: Source, function: Any, arguments: list[Value], keywords: Keywords
-) -> list[Value]:
+def _bind(e: Emitter, source: Source, function: Any, arguments: list[Value], keywords: Keywords) -> list[Value]:
     """A value for each of the function's parameters, in the order of its variables."""
     if not keywords and len(arguments) == source.code.co_argcount == len(source.parameters):
         return list(arguments)

@@ -31,20 +31,14 @@ def negation(e: Emitter, value: Value) -> Value:
     flag = truth(e, value)
     if flag.type == t.NEVER:
         return flag
-    return (
-        Value(t.BOOL, e.b.xor(flag.ir, I64(1))) if flag.type.known is None else t.known(not flag.type.known)
-    )
+    return Value(t.BOOL, e.b.xor(flag.ir, I64(1))) if flag.type.known is None else t.known(not flag.type.known)
 
 
 def require_standard(e: Emitter, of: t.Type, *methods: str) -> None:
     """Refuse agents, enums and objects whose class has its own version of one of these special methods."""
     classes: Any = ()
     if isinstance(of, t.AgentType | t.Part | t.Member):
-        classes = (
-            of.classes
-            if isinstance(of, t.AgentType)
-            else [of.cls if isinstance(of, t.Part) else of.kind.options]
-        )
+        classes = of.classes if isinstance(of, t.AgentType) else [of.cls if isinstance(of, t.Part) else of.kind.options]
     for cls in classes:
         for method in methods:
             base = e.layout.definer(cls, method)
@@ -132,7 +126,7 @@ def _equal(e: Emitter, a: Value, b: Value) -> Value:
         return _same_word(e, a, b)
     elif all(isinstance(of, t.List) for of in pair):
         return run(e, twins.equal_lists, a, b)
-    elif any(isinstance(of, t.Member) and not _is_plain(of.kind.options) for of in pair) and a.type != b.type:
+    elif any(isinstance(of, t.Member) and of.mixed_in not in (object, int) for of in pair) and a.type != b.type:
         if t.NONE in pair:
             return t.known(False)
         if any(map(t.is_text, pair)) and all(t.is_text(of) or _holds_text(of) for of in pair):
@@ -142,11 +136,6 @@ def _equal(e: Emitter, a: Value, b: Value) -> Value:
         unique = any(isinstance(of, t.AgentType | t.Member | t.Part) for of in pair)
         return _identical(e, a, b) if unique else t.known(False)
     raise Unsupported(f"compares {a.type} and {b.type}")
-
-
-def _is_plain(options: Any) -> bool:
-    """Whether an enum's members equal nothing but themselves, integers aside."""
-    return options._member_type_ in (object, int)
 
 
 def _holds_text(of: t.Type) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import enum
 import functools
@@ -34,9 +35,7 @@ def literal(e: Emitter, value: Any) -> Value:
         return Value(member, I64(member.kind.codes[value]))
     if type(value) in (tuple, list, set, frozenset):
         if len(value) > _LONGEST:
-            raise Unsupported(
-                f"uses a constant of more than {_LONGEST} items (put it in an array on the model)"
-            )
+            raise Unsupported(f"uses a constant of more than {_LONGEST} items (put it in an array on the model)")
         if type(value) in (list, set) and not any(value is seen for seen, _ in e.layout.plan.snapshots):
             e.layout.plan.snapshots.append((value, repr(value)))
         items = [literal(e, item) for item in value]
@@ -66,7 +65,7 @@ def entry(e: Emitter, owner: Any, mapping: Any, name: str, live: bool) -> Value:
 
 def load_global(e: Emitter, name: str) -> Value:
     source = e.function.source
-    for scope in source.function.__globals__, source.function.__builtins__:
+    for scope in source.function.__globals__, vars(builtins):
         if name in scope and not source.users and source.function.__module__.startswith("abm."):
             return literal(e, scope[name])
         value = entry(e, scope, scope, name, live=source.users)

@@ -159,9 +159,7 @@ def _count(e: Emitter, query: Value) -> Value:
 @get_item.of(t.AgentQuery)
 def _nth(e: Emitter, query: Value, index: Value) -> Value:
     def apply(whole: Value) -> Value:
-        position = sequences.checked_position(
-            e, whole.ir, _count(e, query).ir, operator.getitem, query, index
-        )
+        position = sequences.checked_position(e, whole.ir, _count(e, query).ir, operator.getitem, query, index)
         return _ask_population(e, "nth", query, Value(INT, position))
 
     return e.split(apply, numbers.as_index(e, index, operator.getitem, query, index))

@@ -99,18 +99,14 @@ def current(e: Emitter, subject: Value) -> Value:
         info, (counter, *parts) = iterator.type.info, e.unpack(iterator)
         index = e.b.load(counter.ir, typ=I64)
         if isinstance(info, t.AgentQuery):
-            return Value(
-                e.layout.agents_of(lambda c: c is info.cls if info.exact else issubclass(c, info.cls)), index
-            )
+            return Value(e.layout.agents_of(lambda c: c is info.cls if info.exact else issubclass(c, info.cls)), index)
         if info is enumerate:
             values = [numbers.binary(e, operator.add, parts[1], Value(INT, index)), current(e, parts[0])]
         elif info is zip:
             values = [current(e, part) for part in parts[1:]]
         else:
             return element(e, parts[0], index)
-        return (
-            t.nothing(t.NEVER) if any(value.type == t.NEVER for value in values) else e.pack(t.Tuple, values)
-        )
+        return t.nothing(t.NEVER) if any(value.type == t.NEVER for value in values) else e.pack(t.Tuple, values)
 
     return e.split(apply, subject)
 

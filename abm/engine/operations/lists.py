@@ -58,13 +58,11 @@ def _general(e: Emitter, of: Any) -> t.Type:
         return e.layout.any_agent
     if of.contains(t.Generator, t.Iterator, t.Closure):
         raise Unsupported(f"puts {of} in a list")
-    return t.BOOL if isinstance(of, t.Bool) else t.TEXT if t.is_text(of) else of  # type: ignore[no-any-return]
+    return t.BOOL if isinstance(of, t.Bool) else t.TEXT if t.is_text(of) else of
 
 
 def build_list(e: Emitter, *values: Value, origin: Any) -> Value:
-    of = t.unify(
-        e.function.list_elements.get(origin, t.NEVER), *(_general(e, value.type) for value in values)
-    )
+    of = t.unify(e.function.list_elements.get(origin, t.NEVER), *(_general(e, value.type) for value in values))
     items = fresh(e, of, frozenset([(e.function, origin)]))
     for value in values:
         _append(e, items, value)
@@ -79,7 +77,7 @@ def anonymous(e: Emitter, value: Value) -> Value:
             return t.List(stripped(of.element), frozenset(o for o in of.origins if o[0] is not e.function))
         if isinstance(of, t.Union):
             return of  # stripping might merge its members, and so change its layout
-        return type(of)(map(stripped, of.items), of.info) if isinstance(of, t.Record) else of  # type: ignore[no-any-return]
+        return type(of)(map(stripped, of.items), of.info) if isinstance(of, t.Record) else of
 
     return Value(stripped(value.type), value.ir) if value.type.contains(t.List) else value
 

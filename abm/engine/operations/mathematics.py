@@ -110,11 +110,7 @@ on_numbers(_distance, None, lambda e, *coordinates: host.borrow(e, _distance, co
 @implements(math.dist)
 def _dist(e: Emitter, p: Value, q: Value, /) -> Value:
     def apply(a: Value, b: Value) -> Value:
-        if (
-            isinstance(a.type, t.Tuple)
-            and isinstance(b.type, t.Tuple)
-            and len(a.type.items) == len(b.type.items)
-        ):
+        if isinstance(a.type, t.Tuple) and isinstance(b.type, t.Tuple) and len(a.type.items) == len(b.type.items):
             return run(e, _distance, *e.unpack(a), *e.unpack(b))
         return numbers.refuse_operands(e, math.dist, a, b)
 

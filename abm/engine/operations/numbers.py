@@ -69,9 +69,7 @@ def beyond_64_bits(function: Callable[..., Any]) -> Callable[..., None]:
 def _real_only(function: Callable[..., Any]) -> Callable[..., None]:
     def action(*operands: Any) -> None:
         result = function(*operands)
-        raise ArithmeticError(
-            f"compiled code has no complex numbers, and this gives {result}; use engine='python'"
-        )
+        raise ArithmeticError(f"compiled code has no complex numbers, and this gives {result}; use engine='python'")
 
     return action
 
@@ -118,9 +116,7 @@ def binary(e: Emitter, op: Any, a: Value, b: Value) -> Value:
         return _shift(e, op, a, b)
     if op is operator.truediv:
         exact = e.b.and_(is_exact_as_float(e, a.ir), is_exact_as_float(e, b.ir))
-        return e.branch(
-            exact, lambda: _real_binary(e, op, a, b), lambda: host.borrow(e, op, [a, b], FLOAT), True
-        )
+        return e.branch(exact, lambda: _real_binary(e, op, a, b), lambda: host.borrow(e, op, [a, b], FLOAT), True)
     if op is operator.pow:
         whole = e.b.icmp_signed(">=", b.ir, I64(0))
         return e.branch(whole, lambda: _whole_power(e, a, b), lambda: _real_binary(e, op, a, b))
@@ -196,9 +192,7 @@ def unary(e: Emitter, operand: Value, op: Any) -> Value:
         if e.checked:
             e.require(e.b.icmp_signed("!=", a.ir, I64(_SMALLEST)), beyond_64_bits(op), a)
         negated = e.b.neg(a.ir)
-        return Value(
-            INT, e.b.select(e.b.icmp_signed("<", a.ir, I64(0)), negated, a.ir) if op is abs else negated
-        )
+        return Value(INT, e.b.select(e.b.icmp_signed("<", a.ir, I64(0)), negated, a.ir) if op is abs else negated)
 
     return e.split(apply, operand)
 
@@ -222,9 +216,7 @@ def refuse_operands(e: Emitter, python: Callable[..., Any], *operands: Value) ->
     """None where a number belongs raises as in Python; anything else does not compile."""
     if any(operand.type == t.NONE for operand in operands):
         return e.fail(python, *operands)
-    raise Unsupported(
-        f"calls {python.__name__} with {' and '.join(str(operand.type) for operand in operands)}"
-    )
+    raise Unsupported(f"calls {python.__name__} with {' and '.join(str(operand.type) for operand in operands)}")
 
 
 def as_index(e: Emitter, operand: Value, python: Callable[..., Any], *operands: Value) -> Value:

@@ -53,9 +53,7 @@ element = Protocol("loops over {}")
 get_item = Protocol("indexes {}", operator.getitem)
 set_item = Protocol("assigns to an item of {}", operator.setitem)
 get_attribute = Protocol("uses the attribute {name} of {}", lambda subject, name: getattr(subject, name))
-set_attribute = Protocol(
-    "sets the attribute {name} of {}", lambda subject, new, name: setattr(subject, name, new)
-)
+set_attribute = Protocol("sets the attribute {name} of {}", lambda subject, new, name: setattr(subject, name, new))
 call = Protocol("calls {}", lambda subject: subject())  # takes a list of arguments and a dict of keywords
 
 # By the identity of a function or class, the rule that stands in for calling it.

@@ -84,9 +84,7 @@ def get_from_sequence(e: Emitter, items: Value, index: Value) -> Value:
     whole = numbers.as_index(e, index, operator.getitem, items, index)
     if whole.type == t.NEVER:
         return whole
-    return element(
-        e, items, checked_position(e, whole.ir, length(e, items).ir, operator.getitem, items, index)
-    )
+    return element(e, items, checked_position(e, whole.ir, length(e, items).ir, operator.getitem, items, index))
 
 
 def get_known_item(e: Emitter, subject: Value, index: int) -> Value:

@@ -44,11 +44,7 @@ def read(e: Emitter, array: t.Array, index: Any) -> Any:
     dtype = array.kind.dtype
     if dtype.kind == "b":
         return e.b.zext(e.b.icmp_unsigned("!=", stored, stored.type(0)), I64)
-    return (
-        e.b.fpext(stored, F64)
-        if dtype.kind == "f"
-        else (e.b.sext if dtype.kind == "i" else e.b.zext)(stored, I64)
-    )
+    return e.b.fpext(stored, F64) if dtype.kind == "f" else (e.b.sext if dtype.kind == "i" else e.b.zext)(stored, I64)
 
 
 def write(e: Emitter, array: t.Array, index: Any, word: Any) -> None:
@@ -101,7 +97,7 @@ def fit(e: Emitter, kind: kinds.Kind, value: Value, reject: Callable[[], Value])
 def _fit(e: Emitter, kind: kinds.Kind, value: Value) -> tuple[Any, Any] | None:
     """The word to store and the condition for it to be right, or None if this type never fits."""
     b, of = e.b, value.type
-    if isinstance(of, t.Member) and not of.kind.by_value and of.kind.options._member_type_ is not object:
+    if isinstance(of, t.Member) and not of.kind.by_value and of.mixed_in is not object:
         if not isinstance(kind, kinds.Choice):
             raise Unsupported(f"stores {of} in a field of another type")
     if isinstance(kind, kinds.Whole) and numbers.is_whole(of):

@@ -35,9 +35,7 @@ def load(e: Emitter, value: Value, name: str) -> Value:
         raise Unsupported(f"shares {name} with a nested function before it is sure to be assigned")
 
     def missing() -> None:
-        raise UnboundLocalError(
-            f"cannot access local variable {name!r} where it is not associated with a value"
-        )
+        raise UnboundLocalError(f"cannot access local variable {name!r} where it is not associated with a value")
 
     return e.split(lambda one: e.fail(missing) if one.type == t.UNBOUND else one, value)
 
@@ -97,9 +95,7 @@ def binary(e: Emitter, left: Value, right: Value, op: Any, inplace: bool = False
             return e.fail(getattr(operator, f"i{op.__name__.rstrip('_')}") if inplace else op, a, b)
         wordy = [t.is_text(v.type) or isinstance(v.type, t.Deferred) for v in (a, b)]
         if op is operator.add and all(wordy):
-            pieces = [
-                p for v in (a, b) for p in (e.unpack(v) if getattr(v.type, "info", 0) is _joined else [v])
-            ]
+            pieces = [p for v in (a, b) for p in (e.unpack(v) if getattr(v.type, "info", 0) is _joined else [v])]
             return defer(e, _joined, *pieces)
         if op is operator.mod and wordy[0]:
             return defer(e, op, a, b)
