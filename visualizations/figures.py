@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import importlib.util
 import io
+from types import ModuleType
 from typing import Any
 
 import pandas as pd
@@ -27,6 +29,24 @@ class NotebookFigure(Figure):
 
 
 def plot(
+    model: Any, *, color_by: str | None = None, table: pd.DataFrame | None = None, title: str | None = None
+) -> Figure:
+    """The model's figure: its own, if it derives from a shipped model that has one, or else the standard one."""
+    own = own_figures(type(model))
+    return (own.plot if own else standard_plot)(model, color_by=color_by, table=table, title=title)
+
+
+def own_figures(model_class: type) -> ModuleType | None:
+    """The module of `abm.visualizations.models` that is named as this shipped model's, or a base's."""
+    for base in model_class.__mro__:
+        if base.__module__.startswith("abm.models."):
+            name = f"abm.visualizations.models.{base.__module__.split('.')[2]}"
+            if importlib.util.find_spec(name):
+                return importlib.import_module(name)
+    return None
+
+
+def standard_plot(
     model: Any, *, color_by: str | None = None, table: pd.DataFrame | None = None, title: str | None = None
 ) -> Figure:
     """The space as it is now, beside the reporters over time. `table` stands in for the model's records."""
