@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from abm.engine import block
 from abm.engine import types as t
-from abm.engine.plan import Block, Plan, contents
+from abm.engine.plan import Block, Plan
 from abm.engine.refusal import Place
 
 if TYPE_CHECKING:
@@ -123,7 +123,11 @@ class Link(Block):
             case t.Part():
                 return self.parts[of.index]
             case t.Array():
-                return contents(self.parts[of.part])[of.attribute]
+                return self._arrays[of.word]
+            case t.NumpyArray():
+                return of.info.value
+            case t.NumpyScalar():
+                return of.info(self._box(of.items[0], words))
             case t.AgentQuery():
                 return self.model.agents_by_type[of.cls] if of.exact else self.model.agents
             case t.List():

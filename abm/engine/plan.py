@@ -54,6 +54,7 @@ class Plan:
     numbers: list[tuple[int, Any, type, int]] = field(default_factory=list)
     coded: list[tuple[int, Any, Kind, int]] = field(default_factory=list)
     arrays: list[tuple[int, Any, Any, int]] = field(default_factory=list)
+    constant_arrays: dict[int, tuple[Any, Any, int]] = field(default_factory=dict)  # by id: array, outline, word
     written: dict[int, tuple[int, Any, Any]] = field(default_factory=dict)  # by word; ends with type or kind
     unshadowed: dict[int, set[str]] = field(default_factory=dict)  # names found on a part's class
     undeclared: dict[tuple[type, str], bool] = field(default_factory=dict)  # whether some agent has each
@@ -153,15 +154,22 @@ class Block:
             ints[word] = kind.encode(value, population)
         for part, name, shape, word in plan.arrays:
             array = held[part][name]
-            if array is not self._arrays.get(word) or not isinstance(array, memoryview):
-                if outline(array) != shape:
-                    return False
-                self._arrays[word] = array
-                ints[word] = np.asarray(array).ctypes.data
-                for axis, length in enumerate(array.shape or (), 1):
-                    ints[word + axis] = length
+            unchanged = array is self._arrays.get(word) and isinstance(array, memoryview)
+            if not (unchanged or self._load_array(array, shape, word)):
+                return False
+        if not all(self._load_array(*entry) for entry in plan.constant_arrays.values()):
+            return False
         for text, word in plan.texts.items():
             ints[word] = population.text_code(text)
+        return True
+
+    def _load_array(self, array: Any, shape: Any, word: int) -> bool:
+        if outline(array) != shape:
+            return False
+        self._arrays[word] = array
+        self.ints[word] = np.asarray(array).ctypes.data
+        for axis, length in enumerate(array.shape, 1):
+            self.ints[word + axis] = length
         return True
 
     def store(self) -> None:

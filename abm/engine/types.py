@@ -123,7 +123,7 @@ class Part(Type):
 
 
 class Array(Type):
-    """An array that a part holds. Its address is in the block at `word`, followed by its shape."""
+    """An array that a part holds (part -1: a constant). Its address is the block's `word`; its shape follows."""
 
     noun = "an array"
 
@@ -196,6 +196,18 @@ class Table(Record):
     """A constant list or set (`info`), which can only be read."""
 
     noun = "a constant list or set"
+
+
+class NumpyScalar(Record):
+    """A number that the interpreter would hold as one of NumPy's classes (`info`)."""
+
+    noun = "a NumPy scalar"
+
+
+class NumpyArray(Record):
+    """An array (`info`, a Constant) that is not the model's, and so gives NumPy's scalars."""
+
+    noun = "an array from outside the model"
 
 
 class Range(Record):

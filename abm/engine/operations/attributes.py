@@ -13,8 +13,8 @@ from abm.declarations import MISSING
 from abm.engine import types as t
 from abm.engine.layout import Slot
 from abm.engine.markers import Static
-from abm.engine.operations import comparisons, constants, storing, twins
-from abm.engine.operations.protocols import get_attribute, rule_for, run, set_attribute, truth
+from abm.engine.operations import comparisons, constants, numpy_values, storing, twins
+from abm.engine.operations.protocols import get_attribute, length, rule_for, run, set_attribute, truth
 from abm.engine.refusal import Unsupported
 from abm.engine.sources import is_framework
 from abm.engine.types import Value
@@ -94,6 +94,8 @@ def _set_part_attribute(e: Emitter, part: Value, value: Value, name: str) -> Val
     def reject() -> Value:
         return e.fail(setattr, part, t.known(name), value)
 
+    if part.type == layout.model:
+        value = numpy_values.plain(e, value)  # as Model.__setattr__ does
     if declared is None or declared.kind is kinds.OBJECT:
         if t.unify(slot.type, value.type) != slot.type:
             raise Unsupported(f"stores {value.type} in {name}, which holds {slot.type} {advice}")
@@ -184,6 +186,13 @@ def _class_attribute(e: Emitter, subject: Value, name: str) -> Value:
     if isinstance(found, staticmethod | types.FunctionType):
         return t.known(getattr(found, "__func__", found))
     raise Unsupported(f"uses {cls.__name__}.{name}")
+
+
+@length.of(t.Constant)
+def _constant_length(e: Emitter, subject: Value) -> Value:
+    if not isinstance(subject.type.value, str | enum.EnumType):
+        raise length.refuse(subject)
+    return t.known(len(subject.type.value))
 
 
 @truth.of(t.Constant)

@@ -130,7 +130,7 @@ def _extreme(
         op = operator.gt if python is max else operator.lt
 
         def better(best: Value, other: Value) -> Value:
-            return e.choose(comparisons.compare(e, other, best, op), lambda: other, lambda: best)
+            return e.choose(truth(e, comparisons.compare(e, other, best, op)), lambda: other, lambda: best)
 
         return functools.reduce(better, others, first)
     items = e.pack(t.Tuple, [first, *others]) if others else first

@@ -5,6 +5,8 @@ from __future__ import annotations
 import dis
 import enum
 import inspect
+import math
+import operator
 import types
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,7 +14,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from abm.agent import Agent
 from abm.engine import host
 from abm.engine import types as t
-from abm.engine.operations import agents, attributes, comparisons, constants, numbers, storing, syntax, twins
+from abm.engine.operations import (
+    agents,
+    attributes,
+    comparisons,
+    constants,
+    numbers,
+    numpy_values,
+    storing,
+    syntax,
+    twins,
+)
 from abm.engine.operations.protocols import call, get_attribute, implements, rule_for
 from abm.engine.refusal import Unsupported
 from abm.engine.source import Source
@@ -22,6 +34,7 @@ if TYPE_CHECKING:
     from abm.engine.emitter import Emitter
 
 Keywords = dict[str, Value]
+_TAKE_ANY_NUMBER = (int, float, range, operator.index)
 _COMPILABLE_FRAMEWORK = ("abm", "mesa", "random")
 
 
@@ -87,6 +100,10 @@ def _call_constant(e: Emitter, callee: Value, arguments: list[Value], keywords: 
     if any(value.type == t.NEVER for value in (*arguments, *keywords.values())):
         return t.nothing(t.NEVER)
     if (rule := rule_for(function)) is not None:
+        if function in _TAKE_ANY_NUMBER or (
+            getattr(function, "__module__", None) == "math" and function is not math.prod
+        ):
+            arguments = [numpy_values.plain(e, argument) for argument in arguments]
         try:
             inspect.signature(rule).bind(e, *arguments, **keywords)
         except TypeError:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from abm.engine import host
 from abm.engine import types as t
-from abm.engine.operations import numbers, twins
+from abm.engine.operations import numbers, numpy_values, twins
 from abm.engine.operations.protocols import get_attribute, run, truth
 from abm.engine.refusal import Unsupported
 from abm.engine.types import FLOAT, I64, Value
@@ -73,7 +73,7 @@ def _identical(e: Emitter, a: Value, b: Value) -> Value:
     # Whether two equal numbers or strings are one object is an accident of the interpreter.
     singular = (t.Constant, t.Part, t.AgentType, t.Bool, t.Member)
     if any(isinstance(of, singular) and not t.is_text(of) for of in pair):
-        if t.NONE in pair or not any(isinstance(of, t.Deferred | t.Bound | t.Table) for of in pair):
+        if t.NONE in pair or not any(isinstance(of, t.Deferred | t.Bound | t.Table | t.NumpyArray) for of in pair):
             return t.known(a.type == b.type)
     raise Unsupported(f"compares {a.type} and {b.type} with `is` (use ==)")
 
@@ -83,6 +83,8 @@ def _compare(e: Emitter, a: Value, b: Value, op: Any) -> Value:
         require_standard(e, value.type, "__eq__", "__ne__", f"__{op.__name__}__")
     if numbers.is_number(a.type) and numbers.is_number(b.type):
         return _compare_numbers(e, a, b, op)
+    if any(isinstance(value.type, t.NumpyScalar) for value in (a, b)):
+        return numpy_values.combine(e, op, a, b, _compare_numbers)
     if isinstance(a.type, t.Tuple) and isinstance(b.type, t.Tuple):
         return _compare_tuples(e, e.unpack(a), e.unpack(b), op)
     if op in (operator.eq, operator.ne):

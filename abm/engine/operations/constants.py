@@ -16,6 +16,7 @@ from abm import kinds
 from abm.declarations import MISSING
 from abm.engine import types as t
 from abm.engine.layout import NUMBER_TYPES
+from abm.engine.operations import numpy_values
 from abm.engine.refusal import Unsupported
 from abm.engine.types import I64, Value
 
@@ -35,14 +36,13 @@ def literal(e: Emitter, value: Any) -> Value:
         return Value(member, I64(member.kind.codes[value]))
     if type(value) in (tuple, list, set, frozenset):
         if len(value) > _LONGEST:
-            raise Unsupported(f"uses a constant of more than {_LONGEST} items (put it in an array on the model)")
+            raise Unsupported(f"uses a constant of more than {_LONGEST} items (make it an array)")
         if type(value) in (list, set) and not any(value is seen for seen, _ in e.layout.plan.snapshots):
             e.layout.plan.snapshots.append((value, repr(value)))
         items = [literal(e, item) for item in value]
         return e.pack(t.Tuple, items) if type(value) is tuple else e.pack(t.Table, items, type(value))
     if isinstance(value, np.ndarray | np.generic):
-        # Interpreted, these give NumPy's scalars, whose arithmetic is not Python's.
-        raise Unsupported("uses a NumPy value from outside the model (make it an attribute of the model)")
+        return numpy_values.from_numpy(e, value)
     if isinstance(value, mesa.Agent | mesa.Model):
         raise Unsupported("uses an agent or model from outside the model (reach it through self.model)")
     if isinstance(value, int | float | complex | str | bytes) and type(value) is not str:

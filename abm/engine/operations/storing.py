@@ -9,7 +9,7 @@ from llvmlite import ir
 
 from abm import kinds
 from abm.engine import types as t
-from abm.engine.operations import numbers
+from abm.engine.operations import numbers, numpy_values
 from abm.engine.refusal import Unsupported
 from abm.engine.types import F64, FLOAT, I1, I64, POINTER, Value
 
@@ -91,7 +91,7 @@ def fit(e: Emitter, kind: kinds.Kind, value: Value, reject: Callable[[], Value])
             e.unless(fits, reject)
         return Value(type_of(e, kind), word)
 
-    return e.split(apply, value)
+    return e.split(apply, numpy_values.plain(e, value))
 
 
 def _fit(e: Emitter, kind: kinds.Kind, value: Value) -> tuple[Any, Any] | None:

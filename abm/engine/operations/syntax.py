@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from abm.engine import types as t
-from abm.engine.operations import lists, numbers, twins
+from abm.engine.operations import lists, numbers, numpy_values, twins
 from abm.engine.operations.protocols import run
 from abm.engine.refusal import Unsupported
 from abm.engine.types import Value
@@ -91,6 +91,9 @@ def binary(e: Emitter, left: Value, right: Value, op: Any, inplace: bool = False
     def apply(a: Value, b: Value) -> Value:
         if numbers.is_number(a.type) and numbers.is_number(b.type):
             return numbers.binary(e, op, a, b)
+        if any(isinstance(value.type, t.NumpyScalar) for value in (a, b)) and t.NONE not in (a.type, b.type):
+            if not t.is_text(a.type):
+                return numpy_values.combine(e, op, a, b)
         if t.NONE in (a.type, b.type) and not t.is_text(a.type):
             return e.fail(getattr(operator, f"i{op.__name__.rstrip('_')}") if inplace else op, a, b)
         wordy = [t.is_text(v.type) or isinstance(v.type, t.Deferred) for v in (a, b)]
