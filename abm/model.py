@@ -30,8 +30,10 @@ from abm.population import Population, row_numbers
 from abm.randomness import Random
 from abm.reporters import reporter_names
 from abm.schedulers.base import Scheduler
+from abm.schedulers.events import EventQueue
 from abm.snapshots import agent_frame, take_snapshot
 from abm.spaces.base import Space
+from abm.timers import HasTimers
 
 Engine: TypeAlias = Literal["auto", "compiled", "python"]
 Progress: TypeAlias = Callable[[float], None]
@@ -39,7 +41,7 @@ Progress: TypeAlias = Callable[[float], None]
 _SET_ON_EACH_MODEL = {"random", "running", "seed", "datacollector", "collect_every", "collect_agents_every"}
 
 
-class Model(mesa.Model):
+class Model(HasTimers, mesa.Model):
     """A model. Declare parameters with `abm.param`, build it in `setup`, and mark reporters."""
 
     horizon: float = 100.0  # where `run()` stops, if the model has not stopped itself
@@ -52,7 +54,7 @@ class Model(mesa.Model):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        reserved = _SET_ON_EACH_MODEL.union(vars(Model)) - {"horizon"}
+        reserved = _SET_ON_EACH_MODEL.union(vars(Model), vars(HasTimers)) - {"horizon"}
         cls._fields = read_model_fields(cls, Model, reserved)
         cls.parameters = {name: field for name, field in cls._fields.items() if isinstance(field, Parameter)}
         cls.reporters = reporter_names(cls, reserved)
@@ -250,6 +252,11 @@ class Model(mesa.Model):
         self._stepped_to = max(self._stepped_to, due)
         if self._population.is_untidy():
             self._population.tidy()
+
+    def _event_queue(self) -> EventQueue:
+        if not isinstance(self.schedule, EventQueue):
+            raise DefinitionError("timers need `self.schedule = abm.EventQueue()`, before the first is set")
+        return self.schedule
 
     def _record_due(self) -> None:
         stock = self.datacollector is not self._collector and type(self).step is Model.step
