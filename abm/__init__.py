@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from abm.agent import Agent as Agent
     from abm.agentset import AgentSet as AgentSet
+    from abm.arrays import model_array as model_array
+    from abm.draws import Draws as Draws
     from abm.errors import CompileError as CompileError
     from abm.errors import DefinitionError as DefinitionError
     from abm.errors import FieldError as FieldError
@@ -14,11 +16,14 @@ if TYPE_CHECKING:
     from abm.errors import ParameterError as ParameterError
     from abm.errors import RemovedAgentError as RemovedAgentError
     from abm.errors import SpaceError as SpaceError
+    from abm.event_log import EventLog as EventLog
     from abm.loading import load_model as load_model
+    from abm.markov import AbsorbingChain as AbsorbingChain
     from abm.model import Model as Model
     from abm.parameters import param as param
     from abm.reporters import reported as reported
     from abm.reporters import reporter as reporter
+    from abm.schedulers.events import EventQueue as EventQueue
     from abm.schedulers.poisson import PoissonClocks as PoissonClocks
     from abm.schedulers.simultaneous import Simultaneous as Simultaneous
     from abm.schedulers.stepwise import RandomOrder as RandomOrder
@@ -28,13 +33,19 @@ if TYPE_CHECKING:
     from abm.spaces.network import Network as Network
     from abm.spaces.network_files import read_network as read_network
     from abm.tables import read_table as read_table
+    from abm.time_weighted import TimeWeighted as TimeWeighted
+    from abm.waiting import WaitingLine as WaitingLine
 
 # Imported on first use, so that `abm --help` does not wait for Mesa.
 _HOMES = {
+    "AbsorbingChain": "markov",
     "Agent": "agent",
     "AgentSet": "agentset",
     "CompileError": "errors",
     "DefinitionError": "errors",
+    "Draws": "draws",
+    "EventLog": "event_log",
+    "EventQueue": "schedulers.events",
     "FieldError": "errors",
     "Grid": "spaces.grid",
     "InputError": "errors",
@@ -49,7 +60,10 @@ _HOMES = {
     "Simultaneous": "schedulers.simultaneous",
     "SpaceError": "errors",
     "Staged": "schedulers.stepwise",
+    "TimeWeighted": "time_weighted",
+    "WaitingLine": "waiting",
     "load_model": "loading",
+    "model_array": "arrays",
     "param": "parameters",
     "read_network": "spaces.network_files",
     "read_table": "tables",

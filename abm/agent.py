@@ -15,6 +15,7 @@ from abm.errors import DefinitionError, FieldError, RemovedAgentError, suggest
 from abm.fields import Field, is_per_agent
 from abm.population import Population
 from abm.reporters import Reported, reporter_names
+from abm.timers import HasTimers
 
 if TYPE_CHECKING:
     from abm.randomness import Random
@@ -37,7 +38,7 @@ class AgentMeta(ABCMeta):
         if not any(isinstance(base, AgentMeta) for base in bases):
             cls._fields, cls._reporters = {}, ()
             return
-        reserved = _RESERVED.union(vars(Agent))
+        reserved = _RESERVED.union(vars(Agent), vars(HasTimers))
         fields: dict[str, Field] = {}
         for base in reversed(cls.__mro__):
             if base not in Agent.__mro__:
@@ -111,7 +112,7 @@ def _population_of(cls: type, arguments: tuple[Any, ...]) -> Population:
     )
 
 
-class Agent(mesa.Agent, metaclass=AgentMeta):
+class Agent(HasTimers, mesa.Agent, metaclass=AgentMeta):
     """An agent. Annotated attributes are its fields; methods are its rules."""
 
     __slots__ = ("_population", "_row", "model", "unique_id")
@@ -212,6 +213,10 @@ class Agent(mesa.Agent, metaclass=AgentMeta):
     def _require_present(self) -> None:
         if self.is_removed:
             raise RemovedAgentError(f"{self} has been removed")
+
+    def _living_row(self) -> int:
+        self._require_present()
+        return self._row
 
     def remove(self) -> None:
         """Leave the model and its spaces for good. Removing twice does nothing more."""

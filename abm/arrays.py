@@ -41,6 +41,11 @@ class ModelArray(np.ndarray[Any, Any]):
         return repr(np.asarray(self))
 
 
+def model_array(values: Any) -> Any:
+    """An array that compiled rules can index from a plain object of yours. A model's own arrays already are."""
+    return with_python_numbers(np.array(values))
+
+
 def with_python_numbers(value: Any) -> Any:
     """What a model stores when it is given this value."""
     if isinstance(value, np.number | np.bool_):

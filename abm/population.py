@@ -105,6 +105,7 @@ class Population(Component):
         self.next_id = 1
         self.living = 0
         self.removals = 0  # since the last tidy
+        self.fewest_to_tidy = _FEWEST_TO_TIDY
         self.tags: Vector = vector(self.capacity, np.int8)  # 1 + index of the class; negative if removed
         self.ids: Vector = vector(self.capacity, np.int64)
         self.counts: Vector = vector(MAX_CLASSES + 1, np.int64)  # living agents, by tag
@@ -255,7 +256,7 @@ class Population(Component):
             space._prepare()
 
     def is_untidy(self) -> bool:
-        return self.removals > _FEWEST_TO_TIDY and self.removals > self.living
+        return self.removals > self.fewest_to_tidy and self.removals > self.living
 
     def tidy(self) -> None:
         """Close the gaps that removed agents left. When this happens depends only on the model's history."""
@@ -273,7 +274,7 @@ class Population(Component):
         new_rows[kept] = np.arange(len(kept))
 
         self.rows, self.removals = len(kept), 0
-        self._resize(kept, min(self.capacity, 2 * (len(kept) + _FEWEST_TO_TIDY)))
+        self._resize(kept, min(self.capacity, 2 * (len(kept) + self.fewest_to_tidy)))
         for column in references:
             column.values = new_rows[column.values].data
         for keeper in self.keepers:

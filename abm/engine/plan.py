@@ -59,6 +59,8 @@ class Plan:
     unshadowed: dict[int, set[str]] = field(default_factory=dict)  # names found on a part's class
     undeclared: dict[tuple[type, str], bool] = field(default_factory=dict)  # whether some agent has each
     texts: dict[str, int] = field(default_factory=dict)
+    timers: set[tuple[type, str]] = field(default_factory=set)  # the classes and methods that they may call
+    runs_timers: bool = False
     live_numbers: list[tuple[Callable[[], Any], type, int]] = field(default_factory=list)
     getters: list[Callable[[], Any]] = field(default_factory=list)  # each must give the same object again
     expected: list[Any] = field(default_factory=list)
@@ -99,7 +101,7 @@ class Block:
             if any((name in undeclared) != present for name, present in plan.undeclared.items()):
                 return False
         try:
-            return self._find_parts(driver) and self._load_values()
+            return self._find_parts(driver) and self._load_values() and self._share_timers()
         except (KeyError, IndexError, ValueError, RemovedAgentError):  # absent, or too large for a word
             return False
 
@@ -130,6 +132,16 @@ class Block:
                 return False
         objects = [id(part) for part in parts if type(part) is not tuple]
         return len(set(objects)) == len(objects)
+
+    def _share_timers(self) -> bool:
+        """Code that runs timers must cover every method that any other code, compiled or not, sets one for."""
+        plan = self.plan
+        if plan.timers or plan.runs_timers:
+            methods = self.model.schedule._methods
+            if plan.runs_timers and not methods <= plan.timers:
+                return False
+            methods |= plan.timers
+        return True
 
     def _load_values(self) -> bool:
         plan, held, ints, floats = self.plan, self._held, self.ints, self.floats
