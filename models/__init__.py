@@ -3,5 +3,7 @@
 # name: (module, class, one line on what it shows)
 SHIPPED = {
     "voter": ("voter", "VoterModel", "Opinions spread by imitation on a lattice or network, with prophets"),
+    "baseball": ("baseball", "BaseballModel", "Half-innings walk the 24 base-out states, on a season of real plays"),
+    "baseball-game": ("baseball", "BaseballGame", "Whole games between two teams, for the chance of a win"),
     "queue": ("queue", "QueueModel", "Customers wait in line for servers, at random or from a day's records"),
 }

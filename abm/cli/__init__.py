@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from abm.cli.expectancy import show_run_expectancy
 from abm.cli.listing import list_models
 from abm.cli.run import run_model
 
@@ -11,6 +12,7 @@ from abm.cli.run import run_model
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("list")(list_models)
 app.command("run")(run_model)
+app.command("run-expectancy")(show_run_expectancy)
 
 
 def _show_version(wanted: bool) -> None:

@@ -134,6 +134,8 @@ def _constant_attribute(e: Emitter, subject: Value, name: str) -> Value:
             raise Unsupported(f"uses the string method {name}")
         return e.pack(t.Bound, [subject], str.format)
     own = getattr(owner, "__dict__", {})
+    if inspect.ismodule(owner) and name not in own:
+        getattr(owner, name, None)  # a package such as abm fills in its names on first use
     if isinstance(owner, Static) and name in own:
         return constants.literal(e, own[name])
     base = e.layout.definer(type(owner), name) if not inspect.ismodule(owner) else None
