@@ -1,6 +1,5 @@
 """`abm list`: the shipped models, or one model's parameters."""
 
-import enum
 import inspect
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ import typer
 from abm.cli import options
 from abm.cli.console import print_rows, stdout
 from abm.cli.failures import explained_failures
+from abm.explanations import as_typed, first_line
 from abm.loading import load_model, shipped_models
 
 
@@ -24,16 +24,18 @@ def list_models(
             describe(load_model(model))
             return
         print_rows((name, description) for name, (_, _, description) in shipped_models().items())
-        stdout.print("\n`abm list MODEL` shows a model's parameters, and `abm run MODEL` runs it.")
+        stdout.print(
+            "\n`abm list MODEL` shows a model's parameters, `abm run MODEL` runs it, and `abm serve` plays it."
+        )
 
 
 def describe(cls: type) -> None:
     from abm.model import Model
     from abm.running import parameters_of
 
-    stdout.print(": ".join(filter(None, [cls.__name__, _first_line(cls)])), end="\n\n")
+    stdout.print(": ".join(filter(None, [cls.__name__, first_line(cls)])), end="\n\n")
     rows = [
-        (name, _as_typed(parameter.default), "; ".join(filter(None, [parameter.help, parameter.limits])))
+        (name, _default(parameter.default), "; ".join(filter(None, [parameter.help, parameter.limits])))
         for name, parameter in parameters_of(cls).items()
     ]
     if rows:
@@ -42,14 +44,8 @@ def describe(cls: type) -> None:
         stdout.print("It has no parameters.")
     if issubclass(cls, Model) and cls.reporters:
         stdout.print()
-        print_rows(((name, _first_line(getattr(cls, name))) for name in cls.reporters), ("reporter", "meaning"))
+        print_rows(((name, first_line(getattr(cls, name))) for name in cls.reporters), ("reporter", "meaning"))
 
 
-def _first_line(documented: Any) -> str:
-    return (documented.__doc__ or "").strip().partition("\n")[0]
-
-
-def _as_typed(default: Any) -> str:
-    if default is inspect.Parameter.empty:
-        return "(required)"
-    return default.name if isinstance(default, enum.Enum) else str(default)
+def _default(value: Any) -> str:
+    return "(required)" if value is inspect.Parameter.empty else as_typed(value)

@@ -1,0 +1,45 @@
+"""What suits each model's page: its pace, a sentence on its picture, and its views."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import networkx as nx
+
+from abm.loading import shipped_models
+
+
+@dataclasses.dataclass(frozen=True)
+class Presentation:
+    caption: str = ""  # what one is looking at
+    step_time: float = 1.0  # the model time in one step of the page
+    speed: int = 20  # steps a second, at first
+    views: Mapping[str, dict[str, Any]] = dataclasses.field(default_factory=dict)  # options for `draw_scene`
+    # For a parameter that takes anything: what its control offers, and how to make each.
+    examples: Mapping[str, Mapping[str, Callable[[], Any]]] = dataclasses.field(default_factory=dict)
+
+
+_SHIPPED = {
+    "voter": Presentation(
+        "Each cell, or node of a network, is a voter, in the colour of its opinion. Add prophets to see a third "
+        "belief spread.",
+        examples={
+            "network": {
+                "karate club": nx.karate_club_graph,
+                "small world": lambda: nx.connected_watts_strogatz_graph(500, 4, 0.05, seed=1),
+                "scale-free": lambda: nx.barabasi_albert_graph(500, 2, seed=1),
+            }
+        },
+    ),
+}
+
+
+def presentation_of(cls: type) -> Presentation:
+    """That of the shipped model which this is or derives from, with the class's own `step_time` if it has one."""
+    names = {(f"abm.models.{module}", name): key for key, (module, name, _) in shipped_models().items()}
+    keys = (names.get((".".join(base.__module__.split(".")[:3]), base.__name__)) for base in cls.__mro__)
+    found = next((_SHIPPED[key] for key in keys if key in _SHIPPED), Presentation())
+    own = getattr(cls, "step_time", None)
+    return dataclasses.replace(found, step_time=own) if isinstance(own, int | float) and own > 0 else found
