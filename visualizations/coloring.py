@@ -174,11 +174,16 @@ def check_color_by(model: Any, color_by: str | None) -> None:
     """Refuse a field that cannot give colours. Worth calling before a long run."""
     if not isinstance(model, Model) or (name := color_by or model.color_by) in (None, BY_CLASS):
         return
+    if name not in (usable := color_fields(model)):
+        raise InputError(f"cannot colour agents by {name!r}; {suggest(str(name), usable)}")
+
+
+def color_fields(model: Model) -> list[str]:
+    """All that this model's agents can be coloured by."""
     usable = {
         field.name: None
         for cls in model._population.classes
         for field in cls._fields.values()
         if not isinstance(field.kind, kinds.Group | kinds.Reference)
     }
-    if name not in usable:
-        raise InputError(f"cannot colour agents by {name!r}; {suggest(str(name), [*usable, BY_CLASS])}")
+    return [*usable, BY_CLASS]

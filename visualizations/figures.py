@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import importlib.util
 import io
-from types import ModuleType
 from typing import Any
 
 import pandas as pd
@@ -12,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from abm.visualizations.curves import draw_curves, group_by_scale, numeric_reporters
-from abm.visualizations.spaces import draw_space, view_class
+from abm.visualizations.scenes import draw_scene, has_scene, own_figures
 from abm.visualizations.style import INK, literal
 
 _SPACE_INCHES, _CURVES_INCHES, _PANEL_INCHES = 6.2, 6.8, 2.0
@@ -33,17 +31,9 @@ def plot(
 ) -> Figure:
     """The model's figure: its own, if it derives from a shipped model that has one, or else the standard one."""
     own = own_figures(type(model))
-    return (own.plot if own else standard_plot)(model, color_by=color_by, table=table, title=title)
-
-
-def own_figures(model_class: type) -> ModuleType | None:
-    """The module of `abm.visualizations.models` that is named as this shipped model's, or a base's."""
-    for base in model_class.__mro__:
-        if base.__module__.startswith("abm.models."):
-            name = f"abm.visualizations.models.{base.__module__.split('.')[2]}"
-            if importlib.util.find_spec(name):
-                return importlib.import_module(name)
-    return None
+    return (own.plot if own and not hasattr(model, "draw_scene") else standard_plot)(
+        model, color_by=color_by, table=table, title=title
+    )
 
 
 def standard_plot(
@@ -51,7 +41,7 @@ def standard_plot(
 ) -> Figure:
     """The space as it is now, beside the reporters over time. `table` stands in for the model's records."""
     table = numeric_reporters(model, table)
-    has_space, has_curves = view_class(model) is not None, not table.empty
+    has_space, has_curves = has_scene(model), not table.empty
     figure = NotebookFigure(dpi=_DOTS_PER_INCH, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1))
     figure.suptitle(literal(type(model).__name__ if title is None else title), fontweight="bold")
     if not (has_space or has_curves):
@@ -62,7 +52,8 @@ def standard_plot(
 
     widths = [_SPACE_INCHES] * has_space + [_CURVES_INCHES] * has_curves
     halves = figure.subfigures(1, len(widths), width_ratios=widths, squeeze=False)[0]
-    coloring = draw_space(model, halves[0].subplots(), color_by).coloring if has_space else None
+    scene = draw_scene(model, halves[0].subplots(), color_by) if has_space else None
+    coloring = getattr(scene, "coloring", None)
     panels = group_by_scale(table, coloring) if has_curves else []
     if panels:
         shares = [1.5 if len(names) > 1 else 1 for names in panels]

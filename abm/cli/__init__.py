@@ -7,12 +7,14 @@ import typer
 from abm.cli.expectancy import show_run_expectancy
 from abm.cli.listing import list_models
 from abm.cli.run import run_model
+from abm.cli.serve import serve_models
 
 # Plain help and usage errors: Rich would read brackets in them as markup.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("list")(list_models)
 app.command("run")(run_model)
 app.command("run-expectancy")(show_run_expectancy)
+app.command("serve")(serve_models)
 
 
 def _show_version(wanted: bool) -> None:

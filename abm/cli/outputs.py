@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import enum
 import io
-import numbers
 import os
 import secrets
 import tempfile
@@ -21,7 +19,6 @@ if TYPE_CHECKING:
 
 TABLE_SUFFIXES = (".csv", ".parquet")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Output:
@@ -75,24 +72,16 @@ class Output:
 
     def write_table(self, table: pd.DataFrame) -> None:
         """Write the columns, without the index."""
-        as_csv = self.suffix == ".csv"
-        table = table.rename(columns=lambda name: _spreadsheet_cell(str(name)) if as_csv else str(name))
-        for name in [name for name in table if table[name].dtype.kind not in "biuf"]:
-            column = table[name].map(lambda value: value.name if isinstance(value, enum.Enum) else value)
-            table[name] = column.map(_spreadsheet_cell, na_action="ignore") if as_csv else _arrow_column(column)
+        from abm.tables.writing import csv_bytes, member_names
+
         with self.open() as file:
-            if as_csv:
-                table.to_csv(file, index=False)
-            else:
-                table.to_parquet(file, index=False)
-
-
-def _spreadsheet_cell(value: Any) -> Any:
-    """An apostrophe stops a spreadsheet from running text as a formula."""
-    if isinstance(value, numbers.Number):
-        return value
-    text = str(value)
-    return f"'{text}" if text.lstrip(" \n").startswith(_FORMULA_STARTS) else text
+            if self.suffix == ".csv":
+                file.write(csv_bytes(table))
+                return
+            table = table.rename(columns=str)
+            for name in [name for name in table if table[name].dtype.kind not in "biuf"]:
+                table[name] = _arrow_column(member_names(table[name]))
+            table.to_parquet(file, index=False)
 
 
 def _arrow_column(column: pd.Series[Any]) -> pd.Series[Any]:
