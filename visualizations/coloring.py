@@ -28,6 +28,7 @@ def _pixels(colors: Any) -> _Pixels:
 
 
 _RAMP = _pixels(matplotlib.colormaps[COLORMAP](np.arange(256)))
+_GREYS = _pixels(np.linspace([0.96] * 3, [0.55] * 3, 256))
 
 
 class Coloring:
@@ -44,6 +45,7 @@ class Coloring:
         self.limits: tuple[float, float] | None = None
         self._colors: dict[Hashable, str] = {}  # by value or class
         self._extras: dict[str, str] = {}
+        self._ground = (np.inf, -np.inf)
 
     @property
     def legend(self) -> dict[str, str]:
@@ -60,11 +62,25 @@ class Coloring:
         space = model.space
         empty = _pixels(EMPTY)[0]
         pixels = np.full(space.size + 1, empty)  # the extra cell takes agents that are nowhere
+        layers = {name: np.asarray(layer).ravel() for name, layer in space.layers.items()}
+        if ground := next((name for name, layer in layers.items() if layer.dtype != bool), None):
+            pixels[:-1] = self._ground_colors(ground, layers[ground])
         for cls, colors in self.agent_colors(model):
             pixels[space.cell_numbers(cls)] = colors
-        if (pixels[:-1] == empty).any():
+        if ground is None and (pixels[:-1] == empty).any():
             self._extras["empty"] = EMPTY
+        if mask := next((name for name, layer in layers.items() if layer.dtype == bool), None):
+            # Half way to white, in all four bytes at once, so that whoever is there can still be told apart.
+            np.copyto(pixels[:-1], pixels[:-1] >> 1 | 0x80808080, where=layers[mask])
+            self._extras[f"paler: {mask}"] = "#FFFFFF"
         return pixels[:-1].view(np.uint8).reshape(*space.shape, 4)
+
+    def _ground_colors(self, name: str, values: NDArray[Any]) -> _Pixels:
+        """A numeric layer in greys, on a scale that only widens."""
+        values = np.nan_to_num(values.astype(float), posinf=0, neginf=0)
+        low, high = self._ground = min(self._ground[0], values.min()), max(self._ground[1], values.max())
+        self._extras[f"darker: more {name}"] = OTHER
+        return _GREYS.take(((values - low) * (255 / ((high - low) or 1))).astype(np.uint8))
 
     def agent_colors(self, model: Model) -> list[tuple[type[Agent], _Pixels]]:
         """Classes in the order to paint them, with one pixel or one for each agent, subclasses included."""

@@ -36,14 +36,19 @@ def plot(
     )
 
 
+def blank_figure(model: Any, title: str | None) -> Figure:
+    figure = NotebookFigure(dpi=_DOTS_PER_INCH, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1))
+    figure.suptitle(literal(type(model).__name__ if title is None else title), fontweight="bold")
+    return figure
+
+
 def standard_plot(
     model: Any, *, color_by: str | None = None, table: pd.DataFrame | None = None, title: str | None = None
 ) -> Figure:
     """The space as it is now, beside the reporters over time. `table` stands in for the model's records."""
     table = numeric_reporters(model, table)
     has_space, has_curves = has_scene(model), not table.empty
-    figure = NotebookFigure(dpi=_DOTS_PER_INCH, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1))
-    figure.suptitle(literal(type(model).__name__ if title is None else title), fontweight="bold")
+    figure = blank_figure(model, title)
     if not (has_space or has_curves):
         figure.set_size_inches(_CURVES_INCHES, _PANEL_INCHES)
         note = "Nothing to draw: this model has no abm space and no numeric reporters."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,13 +10,19 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.patches import Patch
+from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from abm.errors import InputError
+from abm.agentset import AgentSet
+from abm.errors import InputError, suggest
 from abm.model import Model
+from abm.particle import Particle
+from abm.schedulers.motion import Motion
+from abm.spaces.continuous import Continuous
 from abm.spaces.grid import Grid
 from abm.spaces.network import Network
+from abm.spaces.open_space import OpenSpace
 from abm.visualizations.coloring import Coloring
 from abm.visualizations.layout import network_layout
 from abm.visualizations.style import COLORMAP, INK, OTHER, literal
@@ -27,16 +33,19 @@ _LEGEND_WIDTH = 56  # characters
 
 
 def grid_image(model: Model, coloring: Coloring | None = None) -> NDArray[np.uint8]:
-    """A grid as RGBA with a pixel for each cell, top row first: x runs right and y up. It needs no figure."""
+    """A grid as RGBA with a pixel for each cell, top row first, the way up that figures show it."""
     pixels = (coloring or Coloring(model)).cell_colors(model).view(np.uint32)
-    return np.ascontiguousarray(pixels.transpose(1, 0, 2)[::-1]).view(np.uint8)
+    return np.ascontiguousarray(pixels if model.space.matrix else pixels.transpose(1, 0, 2)[::-1]).view(np.uint8)
 
 
 class SpaceView:
     """A space drawn on some axes, with its legend or colour bar. `update` shows the model's present state."""
 
-    def __init__(self, model: Model, ax: Axes, coloring: Coloring) -> None:
+    ZOOMS: ClassVar[tuple[str, ...]] = ()  # what `zoom` can be set to between updates
+
+    def __init__(self, model: Model, ax: Axes, coloring: Coloring, zoom: str | None = None) -> None:
         self.model, self.ax, self.coloring = model, ax, coloring
+        self.zoom = zoom or next(iter(self.ZOOMS), "")
         self._legend: dict[str, str] = {}
         self._scale: ScalarMappable | None = None
         self._caption = self._draw()
@@ -50,6 +59,8 @@ class SpaceView:
         raise NotImplementedError
 
     def update(self) -> None:
+        if self.zoom and self.zoom not in self.ZOOMS:
+            raise InputError(f"this view has no zoom {self.zoom!r}; {suggest(self.zoom, self.ZOOMS)}")
         self._paint()
         self.ax.set_title(f"Time {self.model.time:,.7g}\n{self._caption}", fontsize="medium")
         self._update_color_bar()
@@ -88,16 +99,17 @@ class SpaceView:
 
 class GridView(SpaceView):
     def _draw(self) -> str:
-        width, height = self.model.space.shape
+        matrix = self.model.space.matrix
+        width, height = self.model.space.shape[:: -1 if matrix else 1]
         self._image = self.ax.imshow(
             np.zeros((1, 1, 4), np.uint8),
             origin="upper",
-            extent=(-0.5, width - 0.5, -0.5, height - 0.5),
+            extent=(-0.5, width - 0.5, height - 0.5, -0.5) if matrix else (-0.5, width - 0.5, -0.5, height - 0.5),
             # Where cells are smaller than pixels they are blended, so that none is dropped.
             interpolation="nearest" if max(width, height) <= 500 else "antialiased",
             aspect="equal" if max(width, height) <= 10 * min(width, height) else "auto",
         )
-        self.ax.set(xlabel="x", ylabel="y")
+        self.ax.set(xlabel="column" if matrix else "x", ylabel="row" if matrix else "y")
         for axis in (self.ax.xaxis, self.ax.yaxis):
             axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
         return f"{width:,} by {height:,} {'torus' if self.model.space.torus else 'grid'}"
@@ -155,7 +167,105 @@ class NetworkView(SpaceView):
         self._nodes.set_facecolor(self.coloring.cell_colors(self.model)[self._order] / 255)  # type: ignore[arg-type]
 
 
-_VIEWS: dict[type, type[SpaceView]] = {Grid: GridView, Network: NetworkView}
+class PointsView(SpaceView):
+    """Agents as dots, seen from above. Those with a `name` are labelled, and moving particles leave trails."""
+
+    def _draw(self) -> str:
+        self._trails = self.ax.add_collection(LineCollection([], linewidths=0.9, alpha=0.8), autolim=False)
+        self._dots = self.ax.scatter([], [], edgecolors="white", zorder=3)
+        self._names: list[Annotation] = []
+        self.ax.set_aspect("equal")
+        return self._frame()
+
+    def _frame(self) -> str:
+        """Set up the axes, and return the caption."""
+        raise NotImplementedError
+
+    def _fit(self, points: NDArray[Any], trails: list[NDArray[Any]]) -> None:
+        """Choose the limits of the axes, if they can change."""
+
+    def _paint(self) -> None:
+        model = self.model
+        painted = self.coloring.agent_colors(model)
+        each = [model.space.positions(cls)[:, :2] for cls, _ in painted]
+        pixels = [np.broadcast_to(colors, len(points)) for (_, colors), points in zip(painted, each, strict=True)]
+        points = np.concatenate([np.zeros((0, 2)), *each])
+        colors = np.concatenate([np.zeros(0, np.uint32), *pixels]).view(np.uint8).reshape(-1, 4) / 255
+        self._dots.set(offsets=points, facecolor=colors, linewidth=0.4 if len(points) < 500 else 0)
+        self._dots.set_sizes([np.clip(6000 / max(len(points), 1) ** 0.85, 0.3, 45)])
+
+        # A subclass is painted over its base, so its entry is the one kept.
+        agents = (agent for cls, _ in painted for agent in AgentSet.of(model._population, cls))
+        few = len(model.agents) <= _MOST_LABELLED_NODES
+        shown = {agent: i for i, agent in enumerate(agents) if np.isfinite(points[i, 0])} if few else {}
+        moving = [agent for agent in shown if isinstance(model.schedule, Motion) and isinstance(agent, Particle)]
+        trails = [model.schedule.trail(agent)[:, :2] for agent in moving]
+        self._trails.set(segments=trails, color=colors[[shown[agent] for agent in moving]])
+        self._fit(points[np.isfinite(points[:, 0])], trails)
+        self._write_names([(getattr(agent, "name", ""), points[i]) for agent, i in shown.items()])
+
+    def _write_names(self, named: list[tuple[Any, NDArray[Any]]]) -> None:
+        while self._names:
+            self._names.pop().remove()
+        room = np.ptp(self.ax.get_xlim()) * np.array([0.12, 0.035])
+        for name, point in named:
+            # In a crowd, only the oldest is named; the legend has the rest.
+            if name and not any((abs(point - other.xy) < room).all() for other in self._names):
+                label = self.ax.annotate(
+                    literal(name, 14), tuple(point), xytext=(4, 4), textcoords="offset points", fontsize="small"
+                )
+                label.set_in_layout(False)
+                self._names.append(label)
+
+
+class ContinuousView(PointsView):
+    def _frame(self) -> str:
+        space: Continuous = self.model.space
+        self.ax.set(xlim=(0, space.width), ylim=(0, space.height), xlabel="x", ylabel="y")
+        if max(space.width, space.height) > 10 * min(space.width, space.height):
+            self.ax.set_aspect("auto")
+        sides = " by ".join(f"{side:,g}" for side in space.shape)
+        return f"{sides} {'torus' if space.torus else 'box'}{', from above' if space.solid else ''}"
+
+
+class OpenSpaceView(PointsView):
+    """Set `zoom` to "outer" to take in everything, or to "inner" for the half of the agents nearest the middle."""
+
+    ZOOMS = ("outer", "inner")
+
+    def _frame(self) -> str:
+        unit = f" ({literal(self.model.space.unit)})" if self.model.space.unit else ""
+        self.ax.set(xlabel=f"x{unit}", ylabel=f"y{unit}")
+        self._boxes: dict[str, NDArray[Any]] = {}
+        return "from above"
+
+    def _fit(self, points: NDArray[Any], trails: list[NDArray[Any]]) -> None:
+        if not len(points):
+            return
+        middle = np.median(points, axis=0)
+        paths = trails or [points]
+        if self.zoom == "inner" and trails:
+            paths = sorted(trails, key=lambda path: abs(path - middle).max())[: max(2, len(trails) // 2)]
+        elif self.zoom == "inner":
+            paths = [points[np.argsort(abs(points - middle).max(axis=1))[: max(2, len(points) // 2)]]]
+        seen = np.concatenate(paths)
+        # The frame only ever widens, so that a film does not jitter.
+        box = self._boxes.get(self.zoom)
+        if box is None or (seen < box[0]).any() or (seen > box[1]).any():
+            seen = seen if box is None else np.concatenate([seen, box])
+            centre = (seen.min(axis=0) + seen.max(axis=0)) / 2
+            reach = 0.58 * np.ptp(seen, axis=0).max() or max(1.0, abs(centre).max())
+            box = self._boxes[self.zoom] = np.array([centre - reach, centre + reach])
+        self.ax.set(xlim=box[:, 0], ylim=box[:, 1])
+        self._caption = "from above" if self.zoom == "outer" else "the inner part, from above"
+
+
+_VIEWS: dict[type, type[SpaceView]] = {
+    Grid: GridView,
+    Network: NetworkView,
+    Continuous: ContinuousView,
+    OpenSpace: OpenSpaceView,
+}
 
 
 def view_class(model: Any) -> type[SpaceView] | None:
@@ -164,9 +274,12 @@ def view_class(model: Any) -> type[SpaceView] | None:
     return next((view for kind, view in _VIEWS.items() if isinstance(space, kind)), None)
 
 
-def draw_space(model: Model, ax: Axes, color_by: str | None = None) -> SpaceView:
-    """Draw the agents, coloured by a field or by "agent_class"; by default, as the model says."""
+def draw_space(model: Model, ax: Axes, color_by: str | None = None, *, zoom: str | None = None) -> SpaceView:
+    """Draw the agents, coloured by a field or by "agent_class"; by default, as the model says.
+
+    `zoom` is one of the view's `ZOOMS`: "outer" or "inner" for an OpenSpace.
+    """
     view = view_class(model)
     if view is None:
-        raise InputError(f"{type(model).__name__} has no space to draw: an abm.Grid or abm.Network")
-    return view(model, ax, Coloring(model, color_by))
+        raise InputError(f"{type(model).__name__} has no space to draw, such as an abm.Grid")
+    return view(model, ax, Coloring(model, color_by), zoom)

@@ -9,6 +9,7 @@ that holds no agent is an event at which nothing happens, which leaves the other
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,20 +17,34 @@ from numpy.typing import NDArray
 from abm.engine.markers import Vector, unchecked, vector
 from abm.engine.slices import FINISHED, PAUSED, UNTIDY
 from abm.schedulers.base import Action, Scheduler, agent_classes
+from abm.schedulers.thinning import ThinnedAction
+
+if TYPE_CHECKING:
+    from abm.model import Model
 
 _SHORTEST_BATCH, _LONGEST_BATCH = 8, 2048
 _LOW_63_BITS = 2**63 - 1
 
 
 class PoissonClocks(Scheduler):
-    """Each agent of these classes (by default, all) acts at random times, `rate` times per unit on average."""
+    """Each agent of these classes (by default, all) acts at random times, `rate` times per unit on average.
 
-    def __init__(self, *classes: type, rate: float = 1.0, method: str = "step") -> None:
+    `rate` may instead name a field or property, which gives each agent a rate of its own that can change at
+    any time. None may exceed `max_rate`, which for a field is by default the largest that an agent starts with.
+    """
+
+    def __init__(
+        self, *classes: type, rate: float | str = 1.0, max_rate: float | None = None, method: str = "step"
+    ) -> None:
         super().__init__(agent_classes(classes))
-        if not 0 < rate < math.inf:
-            raise ValueError(f"the rate of PoissonClocks must be above 0 and finite, not {rate}")
-        self._rate = float(rate)
-        self.action = Action(self.classes, method)
+        self.action: Action | ThinnedAction = Action(self.classes, method)
+        if isinstance(rate, str):
+            self.action = ThinnedAction(self.action, rate)
+            self._rate = 0.0 if max_rate is None else _checked("max_rate", max_rate)
+        elif max_rate is None:
+            self._rate = _checked("rate", rate)
+        else:
+            raise ValueError("max_rate goes with a rate that names a field or property")
         self.by_row = True  # whether places are rows, or entries of the roster
         self.slots = 0
         self.filled = 0
@@ -45,7 +60,13 @@ class PoissonClocks(Scheduler):
 
     @property
     def rate(self) -> float:
+        """The common rate, or the most that an agent's own may be."""
         return self._rate
+
+    def _attach(self, model: Model) -> None:
+        super()._attach(model)
+        if not self._rate and isinstance(self.action, ThinnedAction):
+            self._rate = self.action.largest_rate(model)
 
     def _interrupt(self) -> None:
         self.interrupted = True
@@ -152,6 +173,12 @@ class PoissonClocks(Scheduler):
             self.clocked = self.cursor
             self.model._time = self.ends if self.cursor == self.length else self._time_of(self.cursor - 1)
         return self.model._time
+
+
+def _checked(name: str, rate: float) -> float:
+    if not 0 < rate < math.inf:
+        raise ValueError(f"the {name} of PoissonClocks must be above 0 and finite, not {rate}")
+    return float(rate)
 
 
 @unchecked

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+import mesa
+import numpy as np
+from numpy.typing import NDArray
+
+from abm.agentset import AgentSet
+from abm.engine.markers import unchecked
 from abm.errors import SpaceError
-from abm.population import RowKeeper
+from abm.population import RowKeeper, row_numbers
 
 if TYPE_CHECKING:
     from abm.agent import Agent
     from abm.model import Model
 
 _NO_SPACE = "this model has no space; give it one in setup(), as in `self.space = abm.Grid(10, 10)`"
+_NO_CELLS = "this model has no space with cells; give it one in setup(), as in `self.space = abm.Grid(10, 10)`"
 
 
 class Space(RowKeeper):
@@ -25,6 +33,27 @@ class Space(RowKeeper):
             self.population, self.agents, self.random = population, population.agents, model.random
             population.spaces += (self,)
             population.add_keeper(self)
+
+    def _rows_of(self, agents: Agent | Iterable[Agent]) -> NDArray[np.int32]:
+        if not isinstance(agents, AgentSet):
+            agents = AgentSet([agents] if isinstance(agents, mesa.Agent) else agents)
+        if agents._population is not None:
+            self._attach(agents._population.model)
+        return row_numbers(agents.rows())
+
+    def _require_member(self, agent: Agent) -> None:
+        agent._require_present()
+        if agent._population is not self.population:
+            raise SpaceError(f"{agent} belongs to another model")
+
+    def _refuse_unplaced(self, agent: Agent) -> None:
+        agent._require_present()
+        raise SpaceError(f"{agent} is not on the space; place it first, with scatter() or its pos")
+
+    @unchecked
+    def _any_neighbor(self, agent: Agent) -> Any:
+        found = self.neighbors(agent)
+        return found[self.random._below(len(found))] if found else None
 
     def _prepare(self) -> None:
         """Called between rounds, for upkeep that changes no result."""
@@ -53,10 +82,10 @@ class Space(RowKeeper):
         raise SpaceError(_NO_SPACE)
 
     def cellmates(self, agent: Agent) -> list[Any]:
-        raise SpaceError(_NO_SPACE)
+        raise SpaceError(_NO_CELLS)
 
     def move_to_adjacent(self, agent: Agent) -> bool:
-        raise SpaceError(_NO_SPACE)
+        raise SpaceError(_NO_CELLS)
 
     def move_to_empty(self, agent: Agent) -> bool:
-        raise SpaceError(_NO_SPACE)
+        raise SpaceError(_NO_CELLS)

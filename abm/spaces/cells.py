@@ -99,8 +99,7 @@ class CellSpace(Space):
     def _cell_of(self, agent: Agent) -> int:
         cell: int = self.cells[agent._row]
         if cell == NOWHERE:
-            agent._require_present()
-            raise SpaceError(f"{agent} is not on the space; place it first, with scatter() or its pos")
+            self._refuse_unplaced(agent)
         return cell
 
     @unchecked
@@ -162,11 +161,6 @@ class CellSpace(Space):
     def _place_beside(self, child: Agent, parent: Agent) -> None:
         if self.cells[parent._row] != NOWHERE:
             self._move_to_cell(child, self.cells[parent._row])
-
-    def _require_member(self, agent: Agent) -> None:
-        agent._require_present()
-        if agent._population is not self.population:
-            raise SpaceError(f"{agent} belongs to another model")
 
     def position(self, agent: Agent) -> Any:
         """Where the agent is, or None."""
@@ -277,11 +271,6 @@ class CellSpace(Space):
     @rare
     def _after_a_wrong_guess(self, agent: Agent) -> Any:
         return self._any_neighbor(agent)
-
-    @unchecked
-    def _any_neighbor(self, agent: Agent) -> Any:
-        found = self.neighbors(agent)
-        return found[self.random._below(len(found))] if found else None
 
     @unchecked
     def move_to_adjacent(self, agent: Agent) -> bool:

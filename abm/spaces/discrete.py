@@ -9,8 +9,8 @@ import mesa
 import numpy as np
 from numpy.typing import NDArray
 
-from abm.agentset import AgentSet
-from abm.errors import SpaceError
+from abm.arrays import with_python_numbers
+from abm.errors import InputError, SpaceError
 from abm.population import row_numbers
 from abm.spaces.cells import NOWHERE, UNLIMITED, CellSpace
 
@@ -19,19 +19,47 @@ if TYPE_CHECKING:
 
 
 class DiscreteSpace(CellSpace):
+    _layer_names: tuple[str, ...] = ()
+
     def _cells_at(self, positions: Any) -> NDArray[Any]:
         raise NotImplementedError
 
-    def scatter(self, agents: Agent | Iterable[Agent]) -> None:
-        """Put the agents in random cells that have room."""
+    def add_layer(self, name: str, values: Any = 0.0) -> NDArray[Any]:
+        """A value for each cell, from one for all or an array in the space's shape. It becomes `space.<name>`."""
+        if not name.isidentifier() or hasattr(self, name):
+            raise InputError(f"a layer cannot be called {name!r}; it needs a Python name that the space lacks")
+        layer: NDArray[Any] = with_python_numbers(np.array(self._by_cell(values, name), order="C"))
+        setattr(self, name, layer)
+        self._layer_names += (name,)
+        return layer
+
+    @property
+    def layers(self) -> dict[str, NDArray[Any]]:
+        return {name: getattr(self, name) for name in self._layer_names}
+
+    def _by_cell(self, values: Any, name: str) -> NDArray[Any]:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biuf":
+            raise InputError(f"{name} must hold numbers, or True and False")
+        if array.ndim and array.shape != self.shape:
+            raise InputError(f"{name} has shape {array.shape}, and the space {self.shape}")
+        return np.broadcast_to(array, self.shape)
+
+    def scatter(self, agents: Agent | Iterable[Agent], where: Any = None) -> None:
+        """Put the agents in random cells that have room, and that are true in the mask `where` if it is given."""
         rows = self._rows_of(agents)
         if not len(rows):
             return
         rng = self.population.model.rng
-        if self.room == UNLIMITED and self.size:
+        if self.room == UNLIMITED and self.size and where is None:
             self._settle(rows, rng.integers(0, self.size, len(rows)))
             return
         room = self._room_without(rows)
+        if where is not None:
+            room[self._by_cell(where, "where").ravel() == 0] = 0
+            if self.room == UNLIMITED and room.any():
+                self._settle(rows, rng.choice(np.flatnonzero(room), len(rows)))
+                return
         if (total := int(room.sum())) < len(rows):
             raise SpaceError(f"the space has room for {total:,} more agents, not {len(rows):,}")
         places = rng.choice(total, len(rows), replace=False)
@@ -62,13 +90,6 @@ class DiscreteSpace(CellSpace):
         if len(empty) != len(rows):
             raise SpaceError(f"filling the space takes {len(empty):,} agents, not {len(rows):,}")
         self._settle(rows, empty)
-
-    def _rows_of(self, agents: Agent | Iterable[Agent]) -> NDArray[np.int32]:
-        if not isinstance(agents, AgentSet):
-            agents = AgentSet([agents] if isinstance(agents, mesa.Agent) else agents)
-        if agents._population is not None:
-            self._attach(agents._population.model)
-        return row_numbers(agents.rows())
 
     def _already_placed(self, rows: NDArray[np.int32]) -> NDArray[np.int32]:
         return rows[np.asarray(self.cells).take(rows) != NOWHERE] if self.placed else rows[:0]

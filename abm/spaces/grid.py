@@ -24,6 +24,7 @@ class Grid(DiscreteSpace):
     """Cells at `(x, y)`, from `(0, 0)` to `(width - 1, height - 1)`, between walls or on a torus.
 
     A cell's neighbourhood is the square ("moore") or diamond ("von_neumann") within `radius`, less the cell.
+    With `matrix`, pictures show a position as (row, column), with row 0 at the top, as an array is printed.
     """
 
     def __init__(
@@ -35,6 +36,7 @@ class Grid(DiscreteSpace):
         capacity: int | None = None,
         neighborhood: Literal["moore", "von_neumann"] = "moore",
         radius: int = 1,
+        matrix: bool = False,
     ) -> None:
         self.width, self.height, radius = map(operator.index, (width, height, radius))
         if min(self.width, self.height) < 1:
@@ -46,7 +48,7 @@ class Grid(DiscreteSpace):
                 f"a grid's radius must be from 1 to {MAX_RADIUS}, not {radius}; neighbors(radius) has no limit"
             )
         super().__init__((self.width, self.height), capacity, radius)
-        self.torus = bool(torus)
+        self.torus, self.matrix = bool(torus), matrix
         self.neighborhood = neighborhood
         self.diagonals = neighborhood == "moore"
         geometry = self.shape, self.torus, self.diagonals, radius
