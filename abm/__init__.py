@@ -21,17 +21,22 @@ if TYPE_CHECKING:
     from abm.markov import AbsorbingChain as AbsorbingChain
     from abm.model import Model as Model
     from abm.parameters import param as param
+    from abm.particle import Particle as Particle
     from abm.reporters import reported as reported
     from abm.reporters import reporter as reporter
     from abm.schedulers.events import EventQueue as EventQueue
+    from abm.schedulers.motion import Motion as Motion
+    from abm.schedulers.motion import MotionError as MotionError
     from abm.schedulers.poisson import PoissonClocks as PoissonClocks
     from abm.schedulers.simultaneous import Simultaneous as Simultaneous
     from abm.schedulers.stepwise import RandomOrder as RandomOrder
     from abm.schedulers.stepwise import Sequential as Sequential
     from abm.schedulers.stepwise import Staged as Staged
+    from abm.spaces.continuous import Continuous as Continuous
     from abm.spaces.grid import Grid as Grid
     from abm.spaces.network import Network as Network
     from abm.spaces.network_files import read_network as read_network
+    from abm.spaces.open_space import OpenSpace as OpenSpace
     from abm.tables import read_table as read_table
     from abm.time_weighted import TimeWeighted as TimeWeighted
     from abm.waiting import WaitingLine as WaitingLine
@@ -42,6 +47,7 @@ _HOMES = {
     "Agent": "agent",
     "AgentSet": "agentset",
     "CompileError": "errors",
+    "Continuous": "spaces.continuous",
     "DefinitionError": "errors",
     "Draws": "draws",
     "EventLog": "event_log",
@@ -51,8 +57,12 @@ _HOMES = {
     "InputError": "errors",
     "InterpretedWarning": "errors",
     "Model": "model",
+    "Motion": "schedulers.motion",
+    "MotionError": "schedulers.motion",
     "Network": "spaces.network",
+    "OpenSpace": "spaces.open_space",
     "ParameterError": "errors",
+    "Particle": "particle",
     "PoissonClocks": "schedulers.poisson",
     "RandomOrder": "schedulers.stepwise",
     "RemovedAgentError": "errors",
