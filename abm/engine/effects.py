@@ -20,6 +20,7 @@ class Effects:
     reads: set[str] = field(default_factory=set)
     writes: set[str] = field(default_factory=set)
     interprets: bool = False  # and so may change anything
+    enters_python: bool = False  # if only to borrow a function
     size: int = 0  # with what is inlined into it
     loops: bool = False
     inlined: bool = False
@@ -34,11 +35,16 @@ class Effects:
         self.reads |= callee.reads
         self.writes |= callee.writes
         self.interprets |= callee.interprets or recursive  # whose effects are not all known yet
+        self.enters_python |= callee.enters_python
         if callee.inlined:
             self.size += callee.size
             self.loops |= callee.loops
         else:
             self.calls.append((instruction, callee))
+
+    def can_run_unwanted(self) -> bool:
+        """Whether a call on the wrong arguments is sure to end soon, and to leave no trace."""
+        return self.inlined and not (self.writes or self.interprets or self.enters_python or self.loops or self.calls)
 
     def decide_inlining(self, function: Any, rare: bool, recursive: bool) -> None:
         self.size += sum(len(block.instructions) for block in function.blocks)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 Arm = Callable[[], Value]
 _NEARLY_ALWAYS = [100_000, 1]
+_IN_DOUBT = I32(block.PYTHON_RAISED - 1)
 
 
 class Emitter:
@@ -35,7 +36,11 @@ class Emitter:
         self.dry = dry
         self.effects = Effects() if dry else program.effects[function]
         self.checked = function.source.checked
+        self.quiet = function.source.quiet
         self.place = function.source.place(0)
+        if self.quiet:
+            self.doubts = t.stack_slot(builder, t.I1)  # whether a check has failed, and the code gone on
+            builder.store(t.I1(0), self.doubts)
 
     # Memory. Each access names a region, and LLVM is told that different regions never overlap.
 
@@ -196,14 +201,37 @@ class Emitter:
         return self.program.add_site(action, [value.type for value in values])
 
     def fail(self, action: Callable[..., object], *values: Value) -> Value:
-        return self.leave(I32(self.site(action, values)))
+        return self.leave(I32(1 if self.quiet else self.site(action, values)))
 
     def require(self, condition: Any, action: Callable[..., object], *values: Value) -> None:
         self.unless(condition, lambda: self.fail(action, *values))
 
+    def require_eventually(self, condition: Any, action: Callable[..., object], *values: Value) -> None:
+        """As `require`, where going on is harmless. Quiet code does go on, and so needs no branch."""
+        if self.quiet:
+            self.doubt_unless(condition)
+        else:
+            self.require(condition, action, *values)
+
+    def doubt_unless(self, condition: Any) -> None:
+        self.b.store(self.b.or_(self.b.load(self.doubts), self.b.not_(condition)), self.doubts)
+
+    def pass_on(self, status: Any) -> None:
+        """Leave if a function that was called has failed."""
+        fine = self.b.icmp_signed("==", status, I32(0))
+        if self.quiet:
+            self.doubt_unless(fine)
+            fine = self.b.or_(fine, self.b.icmp_signed("==", status, _IN_DOUBT))
+        self.unless(fine, lambda: self.leave(status))
+
+    def final_status(self) -> Any:
+        """What a quiet function returns with its result."""
+        return self.b.select(self.b.load(self.doubts), _IN_DOUBT, I32(0))
+
     def leave(self, status: Any) -> Value:
         """Return an error status from this function, adding this line to the traceback."""
-        if not self.dry:
+        self.effects.enters_python |= getattr(status, "constant", None) == block.PYTHON_RAISED
+        if not (self.dry or self.quiet):
             self.b.call(self.program.tracer, [self.block, I64(self.program.add_place(self.place))])
         self.b.ret(status)
         self.b.position_at_end(self.b.append_basic_block())

@@ -181,9 +181,20 @@ class Lowering(lowering.Lower):
         if len(labels) == 2:
             self.builder.cbranch(self.e.condition(condition), *(self.blkmap[label] for label in labels))
         elif labels:
-            self.builder.branch(self.blkmap[labels[0]])
+            jump = self.builder.branch(self.blkmap[labels[0]])
+            if getattr(self.specialization.source.function, "short_loops", False):
+                if labels[0] in self.loops and self.label in self.loops[labels[0]].body:
+                    self._keep_rolled(jump)
         else:
             self.builder.unreachable()
+
+    def _keep_rolled(self, back_edge: Any) -> None:
+        # Nothing here forces vectorising, which would let LLVM reorder sums.
+        module = self.builder.module
+        hints = [["llvm.loop.interleave.count", t.I32(1)], ["llvm.loop.unroll.disable"]]
+        loop = module.add_metadata([f"loop {len(module.metadata)}", *map(module.add_metadata, hints)])
+        loop.operands = (loop, *loop.operands[1:])  # a loop's node starts with itself
+        back_edge.set_metadata("llvm.loop", loop)
 
     def lower_return(self, value: Value) -> None:
         e = self.e
@@ -194,7 +205,12 @@ class Lowering(lowering.Lower):
             arena.release(e, *self.arena_mark)
         if self.specialization.recursive:
             e.set_word(block.CALLS_LEFT, e.b.add(e.word(block.CALLS_LEFT), I64(1)))
-        self.call_conv.return_value(self.builder, e.convert(value, self.specialization.result).ir)
+        result = e.convert(value, self.specialization.result).ir
+        if e.quiet:
+            self.builder.store(result, self.builder.function.args[0])
+            self.builder.ret(e.final_status())
+        else:
+            self.call_conv.return_value(self.builder, result)
 
 
 def _only_iterates(of: Any) -> bool:

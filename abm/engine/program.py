@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 from collections.abc import Callable
 from types import FunctionType
@@ -23,7 +24,7 @@ from abm.engine.refusal import Place, Unsupported
 from abm.engine.slices import run_slice
 from abm.engine.source import Source
 from abm.engine.translation import translate
-from abm.engine.types import I32, I64, Value
+from abm.engine.types import I64, Value
 
 if TYPE_CHECKING:
     from abm.model import Model
@@ -145,14 +146,23 @@ class Program:
             self._typed.popitem()
 
     def call(self, e: Emitter, source: Source, arguments: list[Value]) -> Value:
+        source = dataclasses.replace(source, quiet=True) if e.quiet else source
         function = self.specialize(source, tuple(argument.type for argument in arguments))
         if e.dry:
             return t.nothing(function.result)
+        status, result = self.call_for_status(e, function, arguments)
+        e.pass_on(status)
+        return result
+
+    def effects_of(self, function: Specialization) -> Effects:
+        self._lower(function)
+        return self.effects[function]
+
+    def call_for_status(self, e: Emitter, function: Specialization, arguments: list[Value]) -> tuple[Any, Value]:
         callee = self._lower(function)
         status, result = call_lowered(e.b, callee, function, e.block, [argument.ir for argument in arguments])
         e.effects.note_call(status, self.effects[function], function.recursive)
-        e.unless(e.b.icmp_signed("==", status, I32(0)), lambda: e.leave(status))
-        return Value(function.result, result)
+        return status, Value(function.result, result)
 
     def _lower(self, function: Specialization) -> Any:
         if function not in self._lowered:

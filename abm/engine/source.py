@@ -17,6 +17,7 @@ class Source:
 
     function: FunctionType
     code: CodeType
+    quiet: bool = False  # compiled to report that a check failed, and not how; see `speculation`
 
     @cached_property
     def nested(self) -> bool:

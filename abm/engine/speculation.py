@@ -22,8 +22,8 @@ def attempt(wanted: bool, function: Callable[..., tuple[float, float]], *argumen
     return False, first, second
 
 
-def presumed(population: Any, row: int, cls: type) -> Any:
-    """The agent in a row above 0. Unless it is a living one of this class, it may go only to an unwanted attempt."""
+def presumed(population: Any, row: int, classes: tuple[type, ...]) -> Any:
+    """The agent in a row above 0. Unless it is a living one of these classes, only an unwanted attempt may use it."""
     return population.agents[row] if population.tags[row] > 0 else None
 
 

@@ -23,9 +23,10 @@ def _mutual(one: Particle, other: Particle, squared_distance: float) -> tuple[fl
 class Forces(Component):
     _settled = ("paired", "pushed")
 
-    def __init__(self, population: Population) -> None:
-        self.population = population
-        population.enrol(Particle)
+    def __init__(self, population: Population, classes: tuple[type, ...]) -> None:
+        self.population, self.classes = population, classes
+        if any(field.key not in population.columns for field in Particle._fields.values()):
+            population.enrol(Particle)
         self.x, self.y, self.z, self.vx, self.vy, self.vz = (
             population.columns[field.key] for field in Particle._fields.values()
         )
@@ -43,6 +44,8 @@ class Forces(Component):
         self.accelerations: Vector = vector(3 * span, np.float64)
         # Apart, so that the compiler knows that they do not overlap.
         self.ax, self.ay, self.az = (vector(span, np.float64) for _ in range(3))
+        # From the older particles. Kept out of the above, where writing one number would hold up reading four.
+        self.back_x, self.back_y, self.back_z = (vector(span, np.float64) for _ in range(3))
         self.sum_x, self.sum_y, self.sum_z = (vector(span + LANES, np.float64) for _ in range(3))
 
     @unchecked
@@ -77,13 +80,16 @@ class Forces(Component):
         Subtracting the two parts apart keeps the full precision of a small distance far from the origin.
         """
         n = self.span
+        for i in range(n):
+            self.ax[i] = self.ay[i] = self.az[i] = 0.0
         if self.paired:
             self._add_pulls(base, shift)
         if self.pushed:
             self._add_own()
         for i in range(n):
-            self.accelerations[i], self.accelerations[n + i] = self.ax[i], self.ay[i]
-            self.accelerations[2 * n + i] = self.az[i]
+            self.accelerations[i] = self.ax[i] + self.back_x[i]
+            self.accelerations[n + i] = self.ay[i] + self.back_y[i]
+            self.accelerations[2 * n + i] = self.az[i] + self.back_z[i]
 
     @unchecked
     def _offset(self, base: Vector, shift: Any, i: int, j: int) -> tuple[float, float, float]:
@@ -102,15 +108,13 @@ class Forces(Component):
     def _add_pulls(self, base: Vector, shift: Any) -> None:
         population, ax, ay, az = self.population, self.ax, self.ay, self.az
         sum_x, sum_y, sum_z = self.sum_x, self.sum_y, self.sum_z
-        for i in range(self.span):
-            ax[i] = ay[i] = az[i] = 0.0
         for j in range(1, self.places):
             if not self.present[j]:
                 continue
-            other, end, failures = presumed(population, self.first + j, Particle), (j + LANES - 1) & -LANES, 0
+            other, end, failures = presumed(population, self.first + j, self.classes), (j + LANES - 1) & -LANES, 0
             for i in range(end):
                 dx, dy, dz = self._offset(base, shift, i, j)
-                one, wanted = presumed(population, self.first + i, Particle), (i < j) & (self.present[i] != 0)
+                one, wanted = presumed(population, self.first + i, self.classes), (i < j) & (self.present[i] != 0)
                 failed, pull, back = attempt(wanted, _mutual, one, other, dx * dx + dy * dy + dz * dz)
                 failures |= failed
                 ax[i] += pull * dx
@@ -122,15 +126,14 @@ class Forces(Component):
                 sum_z[i + LANES] = sum_z[i] - back * dz
             if failures:
                 self.tightest_pair(base, shift)  # which meets the same failure, and raises it
-            ax[j], ay[j], az[j] = _across_lanes(sum_x, end), _across_lanes(sum_y, end), _across_lanes(sum_z, end)
+            self.back_x[j], self.back_y[j] = _across_lanes(sum_x, end), _across_lanes(sum_y, end)
+            self.back_z[j] = _across_lanes(sum_z, end)
 
     @unchecked
     def _add_own(self) -> None:
         for i in range(self.places):
             if self.present[i]:
-                if not self.paired:
-                    self.ax[i] = self.ay[i] = self.az[i] = 0.0
-                self._add_own_of(presumed(self.population, self.first + i, Particle), i)
+                self._add_own_of(presumed(self.population, self.first + i, self.classes), i)
 
     def _add_own_of(self, particle: Particle, i: int) -> None:
         ax, ay, az = particle.acceleration()
@@ -148,7 +151,7 @@ class Forces(Component):
                 if self.present[i]:
                     dx, dy, dz = self._offset(base, shift, i, j)
                     squared, a, b = dx * dx + dy * dy + dz * dz, self.first + i, self.first + j
-                    one, other = presumed(self.population, a, Particle), presumed(self.population, b, Particle)
+                    one, other = presumed(self.population, a, self.classes), presumed(self.population, b, self.classes)
                     pull, back = _mutual(one, other, squared)
                     if abs(pull) + abs(back) > tightest[0]:
                         tightest = abs(pull) + abs(back), a, b, squared

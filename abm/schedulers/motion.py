@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,7 +73,7 @@ class Motion(Scheduler):
 
     def _attach(self, model: Model) -> None:
         super()._attach(model)
-        self.forces = Forces(self.population)
+        self.forces = Forces(self.population, self.classes)
         self.integrator = make_integrator(self.method, self.forces)
         self.trails = Trails(self.forces, self.trail_length)
         self._make_room()
@@ -81,7 +81,11 @@ class Motion(Scheduler):
 
     def _note_rules(self) -> None:
         """Which of its rules any class overrides; the others are left out."""
-        moving = [cls for cls in self.population.classes if issubclass(cls, self.classes)]
+        moving: list[Any] = [cls for cls in self.population.classes if issubclass(cls, self.classes)]
+        for cls in moving:
+            for name, field in Particle._fields.items():
+                if cls._fields[name].key != field.key:
+                    raise DefinitionError(f"{cls.__name__}.{name} must stay a float, as abm.Particle declares it")
         self.forces.paired, self.forces.pushed, self.stepping = (
             any(getattr(cls, rule) is not getattr(Particle, rule) for cls in moving)
             for rule in ("pull", "acceleration", "step")

@@ -154,6 +154,11 @@ def _attribute(e: Emitter, agent: Value, name: str, after: type | None = None) -
         found = vars(base)[name]
         return _read_field(e, narrowed, found) if isinstance(found, Field) else attributes.bind(e, narrowed, base, name)
 
+    if e.quiet and len({_meaning(e, cls, name, after) for cls in agent.type.classes}) == 1:
+        cls = next(iter(agent.type.classes))
+        if (field := _field_named(cls, name)) is not None and isinstance(field.kind, kinds.Real):
+            e.doubt_unless(e.b.icmp_signed(">", storing.tag_of(e, agent.ir), I64(0)))  # any row holds some number
+            return arm(agent, cls)
     return dispatch(
         e,
         agent,

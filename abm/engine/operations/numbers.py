@@ -92,7 +92,7 @@ def libm(e: Emitter, name: str, python: Callable[..., Any], *operands: Value) ->
 
     if e.checked:
         if name == "sqrt":
-            e.require(e.b.fcmp_unordered(">=", reals[0], F64(0.0)), python, *operands)
+            e.require_eventually(e.b.fcmp_unordered(">=", reals[0], F64(0.0)), python, *operands)
         else:
             e.unless(is_finite(e, result), check)
     return Value(FLOAT, result)
@@ -132,7 +132,7 @@ def _real_binary(e: Emitter, op: Any, a: Value, b: Value) -> Value:
     if op not in (operator.truediv, operator.floordiv, operator.mod):
         return e.fail(op, a, b)
     if e.checked:
-        e.require(e.b.fcmp_unordered("!=", y, F64(0.0)), op, a, b)
+        e.require_eventually(e.b.fcmp_unordered("!=", y, F64(0.0)), op, a, b)
     if op is operator.truediv:
         return Value(FLOAT, e.b.fdiv(x, y))
     return run(
