@@ -10,6 +10,7 @@ import mesa.agent
 import numpy as np
 
 from abm.population import Population, Rows, row_numbers
+from abm.schedulers.base import Action
 from abm.schedulers.sweep import Sweep
 
 if TYPE_CHECKING:
@@ -174,7 +175,7 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
         return self._as_mesa().get(attr_names, handle_missing, default_value)
 
     def do(self, method: str | Callable[..., Any], *args: Any, **kwargs: Any) -> AgentSet:
-        """Call a method on each agent. A method given by name, with no arguments, runs compiled."""
+        """Call a method on each agent. A method given by name, with no keyword arguments, runs compiled."""
         return self._activate(method, args, kwargs, shuffle=False)
 
     def shuffle_do(self, method: str | Callable[..., Any], *args: Any, **kwargs: Any) -> AgentSet:
@@ -182,9 +183,9 @@ class AgentSet(MesaAgentSet):  # type: ignore[misc,valid-type]
         return self._activate(method, args, kwargs, shuffle=True)
 
     def _activate(self, method: Any, args: Any, kwargs: Any, shuffle: bool) -> AgentSet:
-        if isinstance(method, str) and not args and not kwargs and self._population is not None:
-            query = self._class if self._listed is None else None
-            Sweep(self._population, row_numbers(self.rows()), query, method, shuffle).run()
+        if isinstance(method, str) and not kwargs and self._population is not None:
+            action = Action((self._class if self._class and self._listed is None else mesa.Agent,), method)
+            Sweep(self._population, row_numbers(self.rows()), action, args, shuffle).run()
         else:
             (self.shuffle() if shuffle else self).map(method, *args, **kwargs)
         return self

@@ -101,21 +101,23 @@ class Random(Component, random.Random):
         """Put `count` draws like `_below(n)` in a vector, in a loop that compiles to vector instructions."""
         words, bound = self.words, n & 0xFFFFFFFF
         biased = 0x100000000 % n
-        done = worst = 0
+        done = 0
         while done < count:
             left = self.left or self._refill()
             taken = min(left, count - done)
             self.left = left = left - taken
-            shift = left - done
+            shift, margins = left - done, 0
             for i in range(done, done + taken):
                 product = words[i + shift] * bound
-                if product & 0xFFFFFFFF < biased:
-                    product = worst = -1
                 drawn[i] = product >> 32
-            done += taken
-        for i in range(count if worst < 0 else 0):
-            if drawn[i] < 0:
-                drawn[i] = self._below(n)
+                margins |= (product & 0xFFFFFFFF) - biased  # negative if any draw must be rejected
+            end = done + taken
+            for i in range(done, end if margins < 0 else done):
+                if (words[i + shift] * bound) & 0xFFFFFFFF < biased:
+                    end -= 1
+                else:
+                    drawn[i - (done + taken - end)] = drawn[i]
+            done = end
 
     def _randbelow(self, n: int) -> int:
         if n <= _SMALL:

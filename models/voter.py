@@ -27,10 +27,12 @@ class Voter(abm.Agent):
 
     def step(self) -> None:
         other = self.random_neighbor()
-        if other is not None:
-            opinion = other.opinion
-            if opinion != Opinion.PROPHET or self.random.random() < other.persuasion():
-                self.opinion = opinion
+        if other is None:
+            return
+        opinion = other.opinion
+        if opinion is Opinion.PROPHET and self.random.random() >= other.persuasion():
+            return
+        self.opinion = opinion
         model = self.model
         if self is model.waverer or self is model.tempter:
             model.stop_if_settled(self)
@@ -92,8 +94,8 @@ class VoterModel(abm.Model):
         seats = self.prophet_seats()
         for seat in seats.tolist():
             self.prophet_class(self, pos=divmod(seat, self.size) if self.network is None else seat)
-        voters = self.voter_class.create_agents(self, len(opinions) - len(seats), opinion=np.delete(opinions, seats))
-        self.space.fill(voters)
+        opinions = np.delete(opinions, seats) if self.prophets else opinions
+        self.space.fill(self.voter_class.create_agents(self, len(opinions), opinion=opinions))
         self.schedule = abm.PoissonClocks(Voter)
         # A subclass's own rule may change opinions where these would not, so it runs to the horizon.
         if (self.voter_class, self.prophet_class) == (Voter, Prophet):
@@ -138,7 +140,7 @@ class VoterModel(abm.Model):
     def find_first_waverer(self) -> None:
         # Set-up is interpreted, so a million voters who all agree are not asked one by one.
         opinions = self.column(Voter, "opinion")
-        self.running = len(opinions) > 0 and opinions.min() != opinions.max() and self.watch_anyone()
+        self.running = bool((opinions != opinions[:1]).any()) and self.watch_anyone()
 
     def watch_anyone(self) -> bool:
         return any(self.watch(voter) for voter in self.agents)
@@ -160,7 +162,7 @@ class VoterModel(abm.Model):
             self.running = False
 
     def holding(self, opinion: Opinion) -> int:
-        return int(np.count_nonzero(self.column(Voter, "opinion") == opinion.value))
+        return int(np.count_nonzero(self.column(Voter, "opinion") == int(opinion)))
 
     @abm.reporter
     def a(self) -> int:

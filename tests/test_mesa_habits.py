@@ -78,7 +78,7 @@ def test_agent_sets(engine):
     poor = model.agents.select(lambda agent: agent.wealth == 1)
     assert model.agents.groupby("wealth").count() == {1: 3, 10: 1}
     assert model.agents.sort("wealth").get("unique_id")[0] == 4
-    poor.do("tax").do("tax", amount=2)
+    poor.do("tax").do("tax", amount=3).shuffle_do("tax", -1)
     model.agents_by_type[Heir].set("wealth", 7)
     assert model.agents.map(lambda agent: agent.wealth) == [-2, -2, -2, 7]
 

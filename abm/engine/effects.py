@@ -10,7 +10,7 @@ from abm.engine.types import I64
 
 # In LLVM instructions, before optimisation. Inlining is what makes small rules fast, but LLVM stops keeping
 # values in registers in a loop that has grown large, and takes minutes where many classes call one another.
-_LARGEST_RARE, _LARGEST_WITH_LOOP, _LARGEST = 300, 900, 4000
+_LARGEST_RARE, _LARGEST_WITH_LOOP, _LARGEST = 300, 600, 4000
 
 
 @dataclass

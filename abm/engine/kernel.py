@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # Called with the GIL held, so that ctypes raises any exception that a callback left set.
 _ENTRY = ctypes.PYFUNCTYPE(ctypes.c_int32, ctypes.c_void_p)
+_SAME_LINE_NO_COLUMNS = b"\xe8\x00"  # an entry of a code object's location table, for one instruction
 _FIRST_CHUNK_WORDS = 8192
 _DEEPEST_RECURSION = 2000  # what the smallest stack of a thread can take
 
@@ -169,7 +170,12 @@ def _frame_at(place: Place, inner: TracebackType | None) -> TracebackType:
     def stand_in() -> Any:
         return sys._getframe()
 
-    stand_in.__code__ = stand_in.__code__.replace(
-        co_filename=place.filename, co_name=place.function.rpartition(".")[2], co_firstlineno=place.line
+    code = stand_in.__code__
+    stand_in.__code__ = code.replace(
+        co_filename=place.filename,
+        co_name=place.function.rpartition(".")[2],
+        co_firstlineno=place.line,
+        co_linetable=_SAME_LINE_NO_COLUMNS * (len(code.co_code) // 2),
     )
-    return TracebackType(inner, stand_in(), -1, place.line)
+    frame = stand_in()
+    return TracebackType(inner, frame, frame.f_lasti, place.line)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -26,14 +27,7 @@ def outline(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return type(value), value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable
     if isinstance(value, memoryview):
-        return (
-            memoryview,
-            value.itemsize,
-            np.asarray(value).dtype,
-            value.ndim,
-            value.c_contiguous,
-            value.readonly,
-        )
+        return memoryview, value.format, value.ndim, value.c_contiguous, value.readonly
     if type(value) is int:
         return int, -(2**63) <= value < 2**63
     return (tuple, len(value)) if type(value) is tuple else type(value)
@@ -179,7 +173,10 @@ class Block:
         if outline(array) != shape:
             return False
         self._arrays[word] = array
-        self.ints[word] = np.asarray(array).ctypes.data
+        if isinstance(array, memoryview) and array.nbytes and not array.readonly:
+            self.ints[word] = ctypes.addressof(ctypes.c_char.from_buffer(array))  # several times as quick
+        else:
+            self.ints[word] = np.asarray(array).ctypes.data
         for axis, length in enumerate(array.shape, 1):
             self.ints[word + axis] = length
         return True

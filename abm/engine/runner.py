@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from abm.engine.slices import run_slice
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from abm.model import Model
 
 ENGINES = ("auto", "compiled", "python")
+_MOST_IN_A_ROW = 8  # compilations that each served one call, after which interpreting is surely quicker
 _KERNELS_KEPT = 32  # for each class of model
 
 
@@ -24,7 +26,8 @@ class Runner:
             raise ParameterError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
         self.model, self.engine = model, engine
         self._links: dict[Any, Link] = {}
-        self._noticed: set[str | None] = set()
+        self._noticed: set[str] = set()
+        self._compiled_in_a_row: Counter[Any] = Counter()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Runner, (None, self.engine), {"model": self.model, "_noticed": self._noticed}
@@ -32,8 +35,8 @@ class Runner:
     def engine_in_use(self) -> str:
         if self.engine != "python" and self.model.schedule is not None:
             self._link(self.model.schedule)
-        if not self._links:
-            return "compiled" if self.engine == "compiled" else "python"
+        if not self._links:  # its own `step` has not run yet, or hands nothing to the engine
+            return "compiled" if self.engine == "compiled" and not self.model.time else "python"
         return "python" if any(link.kernel.refusal for link in self._links.values()) else "compiled"
 
     def run(self, driver: Any) -> int:
@@ -41,20 +44,29 @@ class Runner:
         link = None if self.engine == "python" else self._link(driver)
         return run_slice(driver) if link is None or link.kernel.refusal else link.run()
 
-    def _link(self, driver: Any) -> Link:
-        """The link for this driver, loaded with the model's present state."""
+    def _link(self, driver: Any) -> Link | None:
+        """The link for this driver, loaded with the model's present state; None once compiling is given up."""
         key = _key(driver)
         link = self._links.get(key)
-        if link is None or not (link.plan.code_is_unchanged() and link.load(driver)):
+        if link is not None and link.plan.code_is_unchanged() and link.load(driver):
+            self._compiled_in_a_row[key] = 0
+        elif self._compiled_in_a_row[key] >= _MOST_IN_A_ROW and self.engine == "auto":
+            self.engine, self._links = "python", {}
+            self._notify("a global or attribute that the rules use changes its form at every step")
+            return None
+        else:
             link = self._links[key] = self._new_link(driver)
-        refusal = link.kernel.refusal
-        if refusal is not None and self.engine == "compiled":
-            raise CompileError(f"{refusal}. That does not compile; engine='auto' runs it interpreted")
-        if refusal is not None and refusal not in self._noticed:
-            self._noticed.add(refusal)
-            message = f"{refusal}. That does not compile, so {type(self.model).__name__} runs interpreted"
-            warnings.warn(message, InterpretedWarning, stacklevel=1)
+        if (refusal := link.kernel.refusal) is not None:
+            if self.engine == "compiled":
+                raise CompileError(f"{refusal}. That does not compile; engine='auto' runs it interpreted")
+            self._notify(refusal)
         return link
+
+    def _notify(self, cause: str) -> None:
+        if cause not in self._noticed:
+            self._noticed.add(cause)
+            message = f"{cause}. That does not compile, so {type(self.model).__name__} runs interpreted"
+            warnings.warn(message, InterpretedWarning, stacklevel=1)
 
     def _new_link(self, driver: Any) -> Link:
         # Imported here, so that interpreted runs never wait for Numba.
@@ -66,6 +78,7 @@ class Runner:
             if kernel.plan.code_is_unchanged() and (link := Link(kernel, self.model)).load(driver):
                 return link
         kernels.append(kernel := compile_kernel(self.model, driver))
+        self._compiled_in_a_row[_key(driver)] += 1
         del kernels[:-_KERNELS_KEPT]
         link = Link(kernel, self.model)
         if not link.load(driver) and kernel.refusal is None:

@@ -1,6 +1,7 @@
 """One pass over a set of agents: what `AgentSet.do` and `shuffle_do` run."""
 
-import mesa
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,11 +13,11 @@ from abm.schedulers.base import Action
 
 class Sweep(Component):
     def __init__(
-        self, population: Population, rows: NDArray[np.int32], cls: type | None, method: str, shuffle: bool
+        self, population: Population, rows: NDArray[np.int32], action: Action, arguments: tuple[Any, ...], shuffle: bool
     ) -> None:
         self.population = population
         self.random = population.model.random
-        self.action = Action((cls or mesa.Agent,), method)
+        self.action, self.arguments = action, arguments
         self.order: Vector = rows.data
         self.shuffle = shuffle
         self.cursor = 0
@@ -28,13 +29,16 @@ class Sweep(Component):
 
     @unchecked
     def _run(self) -> int:
-        count = len(self.order)
-        self.population.prepare_spaces()
+        population, count = self.population, len(self.order)
+        population.prepare_spaces()
         if self.shuffle:
             self.shuffle = False
             self.random._shuffle(self.order, count)
         stop = min(count, self.cursor + self.budget)
         for i in range(self.cursor, stop):
-            self.action.perform(self.population, self.order[i])
+            if not self.arguments:
+                self.action.perform(population, self.order[i])
+            elif population.tags[self.order[i]] > 0:
+                getattr(population.agents[self.order[i]], self.action.method)(*self.arguments)
         self.cursor = stop
         return FINISHED if stop == count else PAUSED

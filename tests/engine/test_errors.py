@@ -113,6 +113,8 @@ def test_the_same_error(statement, expected):
             model.step()
         frames = [(f.filename, f.lineno, f.name) for f in traceback.extract_tb(caught.tb)]
         assert ("rule.py", 3, "step") in frames
+        # IPython's tracebacks loop for ever on a frame that has no instruction.
+        assert all(entry._rawentry.tb_lasti >= 0 for entry in caught.traceback)
         assert model.column(faulty, "tiny")[0] == 1
         reports.append((caught.type, str(caught.value), model.time))
     assert reports[0] == reports[1]

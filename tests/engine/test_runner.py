@@ -255,3 +255,30 @@ def test_numba_is_left_as_it_was():
 
     run_both(model_of(Spinner, __annotations__={"turns": int, "stuck": bool}))
     assert numba.njit(lambda x: x * 4)(2**62) == 0  # its own integers still wrap
+
+
+def test_it_gives_up_compiling_what_changes_at_every_step(monkeypatch):
+    monkeypatch.setitem(globals(), "STEPS", [])
+
+    class Counting(abm.Agent):
+        seen: int = 0
+
+        def step(self):
+            self.seen = len(STEPS)
+
+    def step(model):
+        STEPS.append(0)
+        model.agents.do("step")
+
+    model = model_of(Counting, step=step)()
+    model.schedule = None
+    with pytest.warns(abm.InterpretedWarning, match="at every step"):
+        model.run_for(30)
+    assert (model.engine, model.agents[0].seen, len(type(model)._kernels)) == ("python", 30, 8)
+
+
+def test_the_engine_is_not_called_compiled_when_nothing_is():
+    model = model_of(Improviser, step=lambda model: [agent.step() for agent in model.agents])(engine="compiled")
+    model.schedule = None
+    model.step()
+    assert model.engine == "python"

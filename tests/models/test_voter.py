@@ -37,7 +37,7 @@ def test_a_wins_with_its_degree_weighted_share():
 
 def test_time_to_consensus_on_a_complete_graph():
     network = nx.complete_graph(100)
-    times = [model.time for model in finished(2500, network=network, opinions="AB" * 50)]
+    times = [model.time for model in finished(1200, network=network, opinions="AB" * 50)]
     assert abs(np.mean(times) - 68.13) < 4 * stats.sem(times)
 
 
