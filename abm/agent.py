@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import builtins
+import inspect
 import operator
 from abc import ABCMeta
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -92,12 +94,16 @@ def _read_fields(base: type, fields: dict[str, Field]) -> None:
         value = vars(base).get(name, earlier.declared_default if earlier else MISSING)
         if isinstance(value, Field):
             fields[name] = value
-        elif name == "model":
+        elif name == "model" and value is MISSING and not _is_builtin(inspect.get_annotations(base)[name]):
             continue  # `model: Town` only tells type checkers which model this is
         else:
             recorded = isinstance(value, Reported) or (earlier is not None and earlier.recorded)
             owner = earlier.owner if earlier and name not in annotated else base
             fields[name] = Field(name, owner, value.default if isinstance(value, Reported) else value, recorded)
+
+
+def _is_builtin(hint: Any) -> bool:
+    return hasattr(builtins, getattr(hint, "__name__", str(hint)))
 
 
 def _population_of(cls: type, arguments: tuple[Any, ...]) -> Population:

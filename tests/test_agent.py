@@ -111,7 +111,9 @@ def test_changing_a_default_affects_later_agents_only(model):
     assert (early.rate, Miser(model).rate, Miser.rate) == (0.1, 0.5, 0.5)
 
 
-@pytest.mark.parametrize("name", ["random", "unique_id", "neighbors", "remove", "step", "pos", "status", "replicate"])
+@pytest.mark.parametrize(
+    "name", ["model", "random", "unique_id", "neighbors", "remove", "step", "pos", "status", "replicate"]
+)
 def test_a_clashing_field_is_refused(name):
     with pytest.raises(abm.DefinitionError, match=name):
         type("Bad", (abm.Agent,), {"__annotations__": {name: int}})

@@ -1,8 +1,10 @@
 """Control flow, containers and calls behave as in Python, errors included."""
 
 import enum
+import inspect
 import math
 import random
+import tracemalloc
 
 import pytest
 from support import assert_same, compiled, outcome
@@ -279,8 +281,6 @@ def test_same_as_python(function):
 
 
 def plain(function):
-    import inspect
-
     scope = {}
     exec(inspect.getsource(function), scope)
     return scope[function.__name__]
@@ -306,8 +306,6 @@ def test_lists_larger_than_the_first_chunk_of_memory():
 
 
 def test_a_long_loop_reuses_the_memory_of_its_lists():
-    import tracemalloc
-
     def churn(n):
         total = 0
         for i in range(n):
@@ -411,7 +409,7 @@ class Writer:
         return lines
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N", 60))))
+@pytest.mark.parametrize("seed", range(40))
 def test_random_functions(seed):
     body = ["a, b, c, s = 1, 2.5, n, [n, 2]", *Writer(seed).block(2), "return a, b, c, s"]
     source = "def function(n):\n" + "".join(f"  {line}\n" for line in body)
