@@ -97,9 +97,10 @@ class VoterModel(abm.Model):
         opinions = np.delete(opinions, seats) if self.prophets else opinions
         self.space.fill(self.voter_class.create_agents(self, len(opinions), opinion=opinions))
         self.schedule = abm.PoissonClocks(Voter)
-        # A subclass's own rule may change opinions where these would not, so it runs to the horizon.
-        if (self.voter_class, self.prophet_class) == (Voter, Prophet):
-            self.find_first_waverer()
+        # Set-up is interpreted, so a million voters who all agree are not asked one by one.
+        opinions = self.column(Voter, "opinion")
+        if not ((opinions != opinions[:1]).any() and self.watch_anyone()):
+            self.settle()
 
     def starting_opinions(self) -> NDArray[Any]:
         """An opinion for each node, in the space's order."""
@@ -137,11 +138,6 @@ class VoterModel(abm.Model):
         shuffled = self.rng.permutation(self.space.size)  # to break ties at random
         return shuffled[np.argsort(-self.space.degrees().ravel()[shuffled], kind="stable")[: self.prophets]]
 
-    def find_first_waverer(self) -> None:
-        # Set-up is interpreted, so a million voters who all agree are not asked one by one.
-        opinions = self.column(Voter, "opinion")
-        self.running = bool((opinions != opinions[:1]).any()) and self.watch_anyone()
-
     def watch_anyone(self) -> bool:
         return any(self.watch(voter) for voter in self.agents)
 
@@ -155,11 +151,18 @@ class VoterModel(abm.Model):
 
     def stop_if_settled(self, moved: Voter) -> None:
         waverer, tempter = self.waverer, self.tempter
-        if waverer is not None and tempter is not None and waverer.can_be_swayed_by(tempter):
+        assert waverer is not None and tempter is not None
+        if not (waverer.is_removed or tempter.is_removed) and waverer.can_be_swayed_by(tempter):
             return
         # A change nearly always leaves another disagreement next door.
         if not self.watch(moved) and not self.watch_anyone():
-            self.running = False
+            self.settle()
+
+    def settle(self) -> None:
+        """Stop, unless there are voters of other classes, whose own rules may yet change an opinion."""
+        self.waverer = self.tempter = None
+        known = len(self.agents_by_type[Voter]) + len(self.agents_by_type[Prophet])
+        self.running = self.running and known < len(self.agents)
 
     def holding(self, opinion: Opinion) -> int:
         return int(np.count_nonzero(self.column(Voter, "opinion") == int(opinion)))

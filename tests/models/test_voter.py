@@ -169,3 +169,10 @@ def test_on_a_real_network_with_many_components(public_data):
     [model] = finished(1, network=public_data("CA-GrQc.txt"))
     assert (len(model.agents), model.disagreement()) == (5242, 0)
     assert 0 < model.a() < 5242
+
+
+def test_removing_voters_between_runs():
+    model = VoterModel(size=6, rng=1)
+    model.waverer.remove()
+    model.run_model()
+    assert not can_change(model)
