@@ -1,30 +1,38 @@
 """What a framework loop needs in order to run a modeller's rule on several agents in each instruction.
 
 A check in a rule is a branch out of the loop, which stops LLVM from vectorising it. So the loop `attempt`s
-the rule, gathers whether any attempt failed, and if so calls it again in the ordinary way, which raises.
+the rule, and if a result is NaN calls it again in the ordinary way, which raises.
 """
 
 from collections.abc import Callable
 from typing import Any
 
-from abm.engine.markers import F
+import numpy as np
+
+from abm.engine.markers import F, Vector
 
 LANES = 4
 
 
-def attempt(wanted: bool, function: Callable[..., tuple[float, float]], *arguments: Any) -> tuple[bool, float, float]:
-    """Whether the call failed, and its two results; these are 0 if it is not `wanted`.
+def attempt(wanted: bool, function: Callable[..., tuple[float, float]], *arguments: Any) -> tuple[float, float]:
+    """The function's two results, or zeros if they are not `wanted`.
 
-    Interpreted, a failure raises at once. Compiled, a function that changes nothing is called whether wanted
-    or not, and only reports a failure.
+    Compiled, a function that changes nothing is called whether wanted or not, and where it would have raised,
+    the first result is NaN.
     """
-    first, second = function(*arguments) if wanted else (0.0, 0.0)
-    return False, first, second
+    return function(*arguments) if wanted else (0.0, 0.0)
 
 
 def presumed(population: Any, row: int, classes: tuple[type, ...]) -> Any:
     """The agent in a row above 0. Unless it is a living one of these classes, only an unwanted attempt may use it."""
     return population.agents[row] if population.tags[row] > 0 else None
+
+
+def lane_vector(length: int) -> Vector:
+    """Zeros, placed so that no group of lanes straddles two lines of the cache."""
+    room = np.zeros(length + LANES)
+    start = -room.ctypes.data // room.itemsize % LANES
+    return room[start : start + length].data
 
 
 def short_loops(function: F) -> F:

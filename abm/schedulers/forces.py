@@ -5,14 +5,17 @@ A state is one vector: every x, then y, z, vx, vy and vz, each `span` long. Plac
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
 from abm.engine.markers import Component, Vector, rare, unchecked, vector
-from abm.engine.speculation import LANES, attempt, presumed, short_loops
+from abm.engine.speculation import LANES, attempt, lane_vector, presumed, short_loops
 from abm.particle import Particle
 from abm.population import Population
+
+_TILE = 3 * LANES  # particles whose pairs are worked on together
 
 
 def _mutual(one: Particle, other: Particle, squared_distance: float) -> tuple[float, float]:
@@ -41,12 +44,14 @@ class Forces(Component):
         self.population.reserve(LANES)  # so that the last lanes have rows to read
         self.present: Vector = vector(span, np.int64)
         np.asarray(self.present)[rows - self.first] = 1
-        self.accelerations: Vector = vector(3 * span, np.float64)
+        self.ranks: Vector = np.where(self.present, np.arange(span), span).data  # an empty place precedes nobody
+        self.gapless = self.places == len(rows)
+        self.accelerations: Vector = lane_vector(3 * span)
         # Apart, so that the compiler knows that they do not overlap.
-        self.ax, self.ay, self.az = (vector(span, np.float64) for _ in range(3))
-        # From the older particles. Kept out of the above, where writing one number would hold up reading four.
-        self.back_x, self.back_y, self.back_z = (vector(span, np.float64) for _ in range(3))
-        self.sum_x, self.sum_y, self.sum_z = (vector(span + LANES, np.float64) for _ in range(3))
+        self.ax, self.ay, self.az = (lane_vector(span) for _ in range(3))
+        # For each particle and lane: distance², the pulls between the two, and the sum of the lane's pulls so far.
+        self.squares, self.pulls, self.backs = (lane_vector(_TILE * span) for _ in range(3))
+        self.sum_x, self.sum_y, self.sum_z = (lane_vector(LANES * span) for _ in range(3))
 
     @unchecked
     def read(self, state: Vector) -> None:
@@ -65,8 +70,10 @@ class Forces(Component):
         """Put a state in the particles' fields, and its time on the model's clock."""
         n = self.span
         self.population.model._time = time
-        for i in range(self.places):
-            if self.present[i]:
+        # If the spare lanes are rows that nobody has yet, their zeros can be written too, and nothing branches.
+        whole = self.gapless and self.first + self.places == self.population.rows
+        for i in range(n):
+            if whole or self.present[i]:
                 row = self.first + i
                 self.x.values[row], self.y.values[row], self.z.values[row] = state[i], state[n + i], state[2 * n + i]
                 self.vx.values[row], self.vy.values[row] = state[3 * n + i], state[4 * n + i]
@@ -80,16 +87,26 @@ class Forces(Component):
         Subtracting the two parts apart keeps the full precision of a small distance far from the origin.
         """
         n = self.span
-        for i in range(n):
-            self.ax[i] = self.ay[i] = self.az[i] = 0.0
         if self.paired:
-            self._add_pulls(base, shift)
+            # In separate passes, so that the processor never waits on a square root or a division.
+            for start in range(0, self.places - 1, _TILE):
+                firsts = range(start, min(start + _TILE, self.places - 1), LANES)
+                for first in firsts:
+                    self._find_distances(base, shift, first, (first - start) * n)
+                for first in firsts:
+                    self._find_pulls(first, (first - start) * n)
+                for first in firsts:
+                    self._add_pulls(base, shift, first, (first - start) * n)
+            failures = 0
+            for i in range(n):
+                failures |= math.isnan(self.ax[i])
+                self.accelerations[i] = self.ax[i] - _across_lanes(self.sum_x, i)
+                self.accelerations[n + i] = self.ay[i] - _across_lanes(self.sum_y, i)
+                self.accelerations[2 * n + i] = self.az[i] - _across_lanes(self.sum_z, i)
+            if failures:
+                self.tightest_pair(base, shift)  # which meets the first failure again, and raises it
         if self.pushed:
             self._add_own()
-        for i in range(n):
-            self.accelerations[i] = self.ax[i] + self.back_x[i]
-            self.accelerations[n + i] = self.ay[i] + self.back_y[i]
-            self.accelerations[2 * n + i] = self.az[i] + self.back_z[i]
 
     @unchecked
     def _offset(self, base: Vector, shift: Any, i: int, j: int) -> tuple[float, float, float]:
@@ -105,29 +122,42 @@ class Forces(Component):
 
     @short_loops
     @unchecked
-    def _add_pulls(self, base: Vector, shift: Any) -> None:
-        population, ax, ay, az = self.population, self.ax, self.ay, self.az
-        sum_x, sum_y, sum_z = self.sum_x, self.sum_y, self.sum_z
-        for j in range(1, self.places):
-            if not self.present[j]:
-                continue
-            other, end, failures = presumed(population, self.first + j, self.classes), (j + LANES - 1) & -LANES, 0
-            for i in range(end):
+    def _find_distances(self, base: Vector, shift: Any, first: int, shelf: int) -> None:
+        """Between the particles in the lanes from `first`, and every later one. They are stored from `shelf` on."""
+        for j in range(first + 1, self.places):
+            for lane in range(LANES):
+                dx, dy, dz = self._offset(base, shift, first + lane, j)
+                self.squares[shelf + LANES * j + lane] = dx * dx + dy * dy + dz * dz
+
+    @short_loops
+    @unchecked
+    def _find_pulls(self, first: int, shelf: int) -> None:
+        population = self.population
+        for j in range(first + 1, self.places):
+            if self.present[j] and population.tags[self.first + j] > 0:  # the second spares a check in each lane
+                other = presumed(population, self.first + j, self.classes)
+                for lane in range(LANES):
+                    i, at = first + lane, shelf + LANES * j + lane
+                    one = presumed(population, self.first + i, self.classes)
+                    self.pulls[at], self.backs[at] = attempt(self.ranks[i] < j, _mutual, one, other, self.squares[at])
+
+    @short_loops
+    @unchecked
+    def _add_pulls(self, base: Vector, shift: Any, first: int, shelf: int) -> None:
+        """Each lane has its own sums, so the order of additions is fixed here, and not left to the compiler."""
+        for lane in range(LANES):
+            self.ax[first + lane] = self.ay[first + lane] = self.az[first + lane] = 0.0
+        for j in range(first + 1, self.places):
+            for lane in range(LANES):
+                i, at = first + lane, LANES * j + lane
                 dx, dy, dz = self._offset(base, shift, i, j)
-                one, wanted = presumed(population, self.first + i, self.classes), (i < j) & (self.present[i] != 0)
-                failed, pull, back = attempt(wanted, _mutual, one, other, dx * dx + dy * dy + dz * dz)
-                failures |= failed
-                ax[i] += pull * dx
-                ay[i] += pull * dy
-                az[i] += pull * dz
-                # A running sum for each lane: the order of additions is fixed here, not left to the compiler.
-                sum_x[i + LANES] = sum_x[i] - back * dx
-                sum_y[i + LANES] = sum_y[i] - back * dy
-                sum_z[i + LANES] = sum_z[i] - back * dz
-            if failures:
-                self.tightest_pair(base, shift)  # which meets the same failure, and raises it
-            self.back_x[j], self.back_y[j] = _across_lanes(sum_x, end), _across_lanes(sum_y, end)
-            self.back_z[j] = _across_lanes(sum_z, end)
+                pull, back = self.pulls[shelf + at], self.backs[shelf + at]
+                self.ax[i] += pull * dx
+                self.ay[i] += pull * dy
+                self.az[i] += pull * dz
+                self.sum_x[at] = (self.sum_x[at] if first else 0.0) + back * dx
+                self.sum_y[at] = (self.sum_y[at] if first else 0.0) + back * dy
+                self.sum_z[at] = (self.sum_z[at] if first else 0.0) + back * dz
 
     @unchecked
     def _add_own(self) -> None:
@@ -136,10 +166,9 @@ class Forces(Component):
                 self._add_own_of(presumed(self.population, self.first + i, self.classes), i)
 
     def _add_own_of(self, particle: Particle, i: int) -> None:
-        ax, ay, az = particle.acceleration()
-        self.ax[i] += ax
-        self.ay[i] += ay
-        self.az[i] += az
+        x, y, z = particle.acceleration()
+        for at, own in (i, x), (self.span + i, y), (2 * self.span + i, z):
+            self.accelerations[at] = own + (self.accelerations[at] if self.paired else 0.0)
 
     @rare
     @unchecked
@@ -159,5 +188,6 @@ class Forces(Component):
 
 
 @unchecked
-def _across_lanes(sums: Vector, end: int) -> float:
-    return (sums[end] + sums[end + 1]) + (sums[end + 2] + sums[end + 3])  # type: ignore[no-any-return]
+def _across_lanes(sums: Vector, i: int) -> float:
+    at = LANES * i
+    return (sums[at] + sums[at + 1]) + (sums[at + 2] + sums[at + 3])  # type: ignore[no-any-return]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from abm.engine.markers import Component, Vector, unchecked, vector
-from abm.engine.speculation import short_loops
+from abm.engine.markers import Component, Vector, unchecked
+from abm.engine.speculation import lane_vector, short_loops
 from abm.schedulers.forces import Forces
 
 INTEGRATORS = ("adaptive", "euler", "rk4", "leapfrog")
@@ -21,9 +21,9 @@ class Integrator(Component):
 
     def resize(self) -> None:
         self.size = 6 * self.forces.span
-        self.state: Vector = vector(self.size, np.float64)
-        self.trial: Vector = vector(self.size, np.float64)
-        self.carry: Vector = vector(self.size, np.float64)  # what rounding has left out of the state
+        self.state: Vector = lane_vector(self.size)
+        self.trial: Vector = lane_vector(self.size)
+        self.carry: Vector = lane_vector(self.size)  # what rounding has left out of the state
 
     def attempt(self, time: float, step: float) -> float:
         """Fill `trial`. Returns its estimated error, relative to the speeds; 0 if there is no estimate."""
@@ -36,8 +36,9 @@ class Integrator(Component):
     @short_loops
     @unchecked
     def accept(self) -> None:
-        for i in range(self.size):
-            self.state[i] = self.trial[i]
+        speeds = self.size >> 1
+        for i in range(speeds):
+            self.state[i], self.state[speeds + i] = self.trial[i], self.trial[speeds + i]
 
 
 class Leapfrog(Integrator):
@@ -50,15 +51,16 @@ class Leapfrog(Integrator):
         for i in range(speeds):
             trial[i] = state[i] + half * state[speeds + i]
             trial[speeds + i] = state[speeds + i]
-        # Drag needs the velocity in the middle of the step, or the method falls to first order.
-        for remaining in range(1 if forces.pushed else 0, -1, -1):
+        if forces.pushed:  # drag needs the velocity in the middle of the step, or the method falls to first order
             forces.show(time + half, trial)
             forces.evaluate(trial, None)
-            kick = half if remaining else step
             for i in range(speeds):
-                trial[speeds + i] = state[speeds + i] + kick * forces.accelerations[i]
+                trial[speeds + i] += half * forces.accelerations[i]
+        forces.show(time + half, trial)
+        forces.evaluate(trial, None)
         for i in range(speeds):
-            trial[i] += half * trial[speeds + i]
+            speed = trial[speeds + i] = state[speeds + i] + step * forces.accelerations[i]
+            trial[i] += half * speed
         return 0.0
 
 
@@ -74,8 +76,8 @@ class RungeKutta(Integrator):
 
     def resize(self) -> None:
         super().resize()
-        self.shift: Vector = vector(self.size, np.float64)
-        self.slopes: Vector = vector(self.stages * self.size, np.float64)
+        self.shift: Vector = lane_vector(self.size)
+        self.slopes: Vector = lane_vector(self.stages * self.size)
 
     @short_loops
     @unchecked

@@ -41,14 +41,12 @@ class Motion(Scheduler):
     """Moves the particles of these classes (by default, all) together, and calls their `step` at whole times.
 
     The "adaptive" integrator takes steps of at most `dt`, each with an error below `tolerance` relative to the
-    speeds. The others take steps of exactly `dt`. `trail` is how many points of each path to keep for pictures.
+    speeds. The others take steps of exactly `dt`.
     """
 
     _settled = ("adaptive", "stepping")
 
-    def __init__(
-        self, *classes: type, integrator: str = "adaptive", dt: float = 1.0, tolerance: float = 1e-14, trail: int = 1000
-    ) -> None:
+    def __init__(self, *classes: type, integrator: str = "adaptive", dt: float = 1.0, tolerance: float = 1e-14) -> None:
         for cls in classes:
             if not (isinstance(cls, type) and issubclass(cls, Particle)):
                 raise DefinitionError(f"Motion moves subclasses of abm.Particle, not {cls!r}")
@@ -58,11 +56,9 @@ class Motion(Scheduler):
             raise InputError(f"dt must be above 0 and finite, not {dt}")
         if not 1e-15 <= tolerance <= 1e-3:
             raise InputError(f"tolerance must be from 1e-15 to 0.001, not {tolerance}")
-        if not 0 <= trail <= 100_000:
-            raise InputError(f"trail must be from 0 to 100,000, not {trail}")
         super().__init__(classes or (Particle,))
         self.action = Action(self.classes, "step")
-        self.method, self.trail_length = integrator, int(trail)
+        self.method = integrator
         self.dt, self.tolerance = float(dt), float(tolerance)
         self.adaptive, self.stepping = integrator == "adaptive", False
         self.origin = self.reached = 0.0  # when the integrator last started, and the time of its state
@@ -75,7 +71,7 @@ class Motion(Scheduler):
         super()._attach(model)
         self.forces = Forces(self.population, self.classes)
         self.integrator = make_integrator(self.method, self.forces)
-        self.trails = Trails(self.forces, self.trail_length)
+        self.trails = Trails(self.forces)
         self._make_room()
         self._note_rules()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from typing import TYPE_CHECKING
 
 from abm.engine import types as t
@@ -24,16 +25,12 @@ def _presumed(e: Emitter, population: Value, row: Value, classes: Value) -> Valu
 @implements(attempt)
 def _attempt(e: Emitter, wanted: Value, function: Value, *arguments: Value) -> Value:
     source, is_wanted = e.program.source_of(function.type.value), e.condition(truth(e, wanted))
-
-    def in_earnest() -> Value:
-        return e.split(lambda pair: e.pack(t.Tuple, [passed, *e.unpack(pair)]), e.program.call(e, source, [*arguments]))
-
-    passed = Value(t.BOOL, I64(0))
     if not e.dry:
         quiet = e.program.specialize(dataclasses.replace(source, quiet=True), tuple(a.type for a in arguments))
         if quiet.result == t.Tuple([FLOAT, FLOAT]) and e.program.effects_of(quiet).can_run_unwanted():
             status, pair = e.program.call_for_status(e, quiet, [*arguments])
-            failed = e.flag(e.b.and_(is_wanted, e.b.icmp_signed("!=", status, I32(0))))
-            results = [Value(FLOAT, e.b.select(is_wanted, one.ir, F64(0.0))) for one in e.unpack(pair)]
-            return e.pack(t.Tuple, [failed, *results])
-    return e.branch(is_wanted, in_earnest, lambda: e.pack(t.Tuple, [passed, t.known(0.0), t.known(0.0)]))
+            first, second = (result.ir for result in e.unpack(pair))
+            first = e.b.select(e.b.icmp_signed("==", status, I32(0)), first, F64(math.nan))
+            return e.pack(t.Tuple, [Value(FLOAT, e.b.select(is_wanted, x, F64(0.0))) for x in (first, second)])
+    zeros = e.pack(t.Tuple, [t.known(0.0)] * 2)
+    return e.branch(is_wanted, lambda: e.program.call(e, source, [*arguments]), lambda: zeros)
