@@ -253,3 +253,25 @@ def test_public_files_agree_with_pandas(public_data, name, columns):
     path = public_data(name)
     table = abm.read_table(path, columns).reset_index(drop=True)
     pd.testing.assert_frame_equal(table, pd.read_csv(path, usecols=columns)[columns], rtol=1e-12, atol=0)
+
+
+@pytest.mark.parametrize("text", ["name,team,\nann,red,left\nbob,blue,3\ncy,red,4\n", "name,\nann,left\nbob,3\ncy,4\n"])
+def test_a_header_whose_last_name_is_empty_is_not_taken_for_a_title(tmp_path, text):
+    (path := tmp_path / "table.csv").write_text(text)
+    with pytest.raises(abm.InputError, match="either line 1 or 2 may be the header"):
+        abm.read_table(path)
+    assert abm.read_table(path, ["name"])["name"].tolist() == ["ann", "bob", "cy"]
+
+
+def test_a_quoted_line_break_between_two_batches_of_lines(tmp_path):
+    rows = [f"{i},x" for i in range(20_000)]
+    rows[16_383] = '16383,"two\nlines"'
+    (path := tmp_path / "table.csv").write_text("\n".join(["n,note", *rows]))
+    table = abm.read_table(path)
+    assert table["n"].tolist() == list(range(20_000))
+    assert table["note"].iloc[16_383] == "two\nlines"
+
+
+def test_gzip_files_joined_end_to_end(tmp_path):
+    (path := tmp_path / "table.csv.gz").write_bytes(gzip.compress(CLEAN.encode()) * 2)
+    assert abm.read_table(path)["name"].tolist() == 2 * EXPECTED["name"]

@@ -1,6 +1,7 @@
 """Which of a file's columns are the ones that a caller names."""
 
 import difflib
+import functools
 import re
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from abm.errors import InputError
 _NAMES_LISTED = 12
 
 
+@functools.lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.lstrip("#").strip().casefold())
 

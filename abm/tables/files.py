@@ -1,11 +1,9 @@
 """A user's file as bytes, and its bytes as numbered lines."""
 
 import csv
-import gzip
 import io
 import warnings
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +19,7 @@ from numpy.typing import NDArray
 from abm.errors import InputError
 
 MAX_BYTES = 10**9
+_LARGEST_PIECE = 2**28
 
 FilePath = str | PathLike[str]
 
@@ -86,16 +85,27 @@ def read_bytes(path: FilePath) -> bytes:
     try:
         check_size(file.stat().st_size)
         with file.open("rb") as stream:
-            packed = stream.peek(2).startswith(b"\x1f\x8b")
-            data = (gzip.GzipFile(fileobj=stream) if packed else stream).read(MAX_BYTES + 1)
+            data = stream.read(MAX_BYTES + 1)
     except FileNotFoundError:
         raise InputError("no such file") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError("the gzip file is damaged or cut short") from None
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror})") from None
     check_size(len(data))
-    return data
+    return _unpacked(data) if data.startswith(b"\x1f\x8b") else data
+
+
+def _unpacked(packed: bytes) -> bytes:
+    # A gzip file ends with its size. If that is true, one read does it all, with no copying.
+    piece = min(max(int.from_bytes(packed[-4:], "little"), 2**22), _LARGEST_PIECE)
+    stream = pa.CompressedInputStream(pa.BufferReader(packed), "gzip")
+    pieces: list[bytes] = []
+    try:
+        while read := stream.read(piece):
+            pieces.append(read)
+            check_size(sum(map(len, pieces)))
+    except OSError:
+        raise InputError("the gzip file is damaged or cut short") from None
+    return b"".join(pieces)
 
 
 def decode(data: bytes) -> str:
@@ -111,10 +121,13 @@ def decode(data: bytes) -> str:
 
 
 def text_lines(data: bytes) -> Lines:
-    text = decode(data)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    texts = pa.array(text.split("\n"), pa.large_string())
+    if not data.isascii() or b"\0" in data:
+        data = decode(data).encode()
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    span = np.array([0, len(data) - data.endswith(b"\n")], np.int64)
+    whole = pa.LargeStringArray.from_buffers(1, pa.py_buffer(span), pa.py_buffer(data))
+    texts = pc.split_pattern(whole, "\n").values
     return Lines(texts, np.arange(1, len(texts) + 1))
 
 

@@ -51,6 +51,8 @@ def find_layout(lines: Lines, header: bool, wanted: Sequence[str]) -> Layout:
     if (named := _named_header(rows, candidates, wanted)) is not None:
         start = named
     elif header:
+        if start and _is_header_less_a_name(rows[start - 1], rows[start]):
+            start -= 1
         if start == 0 and not rows[0].is_words:
             commented = Row(rows[0].line - 1, _cells(above, delimiter))  # as numpy.savetxt writes it
             if commented.filled == width and commented.is_words:
@@ -119,6 +121,13 @@ def _below_title(rows: list[Row], width: int) -> int:
         if not is_prose or all(map(is_number, [cell for cell in row.cells if cell][:2])):
             return i
     return full
+
+
+def _is_header_less_a_name(above: Row, full: Row) -> bool:
+    """Whether a row that was taken for a title may as well be a header whose last name is empty."""
+    fits = len(above.cells) == len(full.cells) and above.filled == above.reach == full.reach - 1
+    is_prose = above.cells[0].endswith(":") or (above.filled == 1 and " " in above.cells[0])
+    return fits and above.is_words and not is_prose and above.line + 1 == full.line
 
 
 def _header_offset(rows: list[Row], unit: str) -> int:

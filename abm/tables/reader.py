@@ -103,10 +103,13 @@ class _Delimited:
 
     def read(self, positions: Sequence[int]) -> tuple[pd.Index[int], list[Any]]:
         numbers, columns = split(self.body, self.delimiter, len(self.names), positions)
-        totals = self.body.numbers[matches(self.body.texts, _TOTAL)]
-        if len(self.names) > 1 and len(numbers) > 1 and totals.tolist() == [numbers[-1]]:
+        if len(self.names) > 1 and len(numbers) > 1 and self._is_only_total(numbers[-1]):
             raise InputError(f"{self.body.unit} {numbers[-1]} looks like a total of the others; remove it")
         return pd.Index(numbers, name=self.body.unit), columns
+
+    def _is_only_total(self, number: int) -> bool:
+        line = self.body[self.body.numbers == number]
+        return bool(matches(line.texts, _TOTAL).any() and matches(self.body.texts, _TOTAL).sum() == 1)
 
 
 class _Parquet:
@@ -158,7 +161,9 @@ def _select(
         chosen = {name: i for i, name in enumerate(names) if header[i] or not _gaps(cells[i]).all()}
     # Files that were joined end to end repeat their header.
     if isinstance(source, _Delimited) and len(cells) > 1:
-        repeats = np.logical_and.reduce([np.asarray(pc.equal(cells[i], header[i])) for i in cells])
+        repeats = np.ones(len(index), bool)
+        for i, column in cells.items():
+            repeats &= repeats.any() and np.asarray(pc.equal(column, header[i]))
         if repeats.any():
             index, cells = index[~repeats], {i: column.filter(~repeats) for i, column in cells.items()}
     return index, {name: cells[position] for name, position in chosen.items()}

@@ -19,6 +19,7 @@ EMPTY = r'[\s,;|]*$|""(?:[\t,;|]"")+$'  # a lone "" is a missing value in a sing
 REMARK = r" *[#%](?:[ #%]|$)"
 _SKIPPED = re.compile(f"{EMPTY}|{REMARK}")
 _MARKED = r" *[#%]"
+_BATCH_LINES = 16384  # so that the copies made for Arrow reuse their memory
 _EXCEL_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
 
 
@@ -83,14 +84,26 @@ def rows_of(lines: Lines, delimiter: str) -> Iterator[Row]:
 def split(lines: Lines, delimiter: str, width: int, positions: Sequence[int]) -> tuple[NDArray[Any], list[Any]]:
     """The rows' line numbers, and the cells at these positions as Arrow columns of text."""
     lines = evenly_delimited(lines, delimiter)
-    rows = lines[~matches(lines.texts, _SKIPPED.pattern)]
-    if not matches(rows.texts, _MARKED).any() and (cells := _split_regular(rows, delimiter, width, positions)):
+    unusual = matches(lines.texts, f"{EMPTY}|{_MARKED}")
+    rows = lines[~unusual]
+    if matches(lines[unusual].texts, _SKIPPED.pattern).all() and (
+        cells := _split_regular(rows, delimiter, width, positions)
+    ):
         return rows.numbers, cells
     return _split_irregular(lines, delimiter, width, positions)
 
 
 def _split_regular(rows: Lines, delimiter: str, width: int, positions: Sequence[int]) -> list[Any] | None:
     """None unless each line is one full row."""
+    batches = []
+    for start in range(0, max(len(rows), 1), _BATCH_LINES):
+        if (batch := _split_batch(rows[start : start + _BATCH_LINES], delimiter, width, positions)) is None:
+            return None
+        batches.append(batch)
+    return [pa.concat_arrays(parts) for parts in zip(*batches, strict=True)]
+
+
+def _split_batch(rows: Lines, delimiter: str, width: int, positions: Sequence[int]) -> list[Any] | None:
     # A quote that is never closed swallows this extra row, and so shows in the count.
     texts = pa.concat_arrays([rows.texts, pa.array([delimiter.join("0" * width)], pa.large_string())])
     together = pa.LargeListArray.from_arrays([0, len(texts)], texts)
@@ -100,7 +113,7 @@ def _split_regular(rows: Lines, delimiter: str, width: int, positions: Sequence[
         table = pyarrow.csv.read_csv(
             pa.BufferReader(text),
             pyarrow.csv.ReadOptions(column_names=[str(i) for i in range(width)]),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            pyarrow.csv.ParseOptions(delimiter=delimiter),
             pyarrow.csv.ConvertOptions(include_columns=names, column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
@@ -108,7 +121,8 @@ def _split_regular(rows: Lines, delimiter: str, width: int, positions: Sequence[
     if table.num_rows != len(texts):
         return None
     columns = [table[name].combine_chunks()[:-1] for name in names]
-    if any(pc.any(pc.match_substring(column, ' "')).as_py() for column in columns):
+    spaced = (column for column in columns if b' "' in column.buffers()[2].to_pybytes())
+    if any(pc.any(pc.match_substring(column, ' "')).as_py() for column in spaced):
         return None  # Arrow overlooks a quote that follows a space
     return [pc.utf8_trim_whitespace(column) for column in columns]
 

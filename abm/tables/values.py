@@ -40,6 +40,8 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 
 def with_nulls(cells: Any) -> Any:
+    if pc.all(pc.ascii_is_decimal(cells)).as_py():  # far quicker to tell
+        return cells
     return pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
 
 
