@@ -14,6 +14,7 @@ from abm.engine.markers import Component, Vector, unchecked
 from abm.errors import InputError
 
 MAX_STATES = 2000  # the matrices are dense
+_BITS = 62  # random bits for a move: the low ones pick a cell, and the rest one of its two moves
 _TOLERANCE = 1e-9
 _NAMES_LISTED = 10
 
@@ -91,7 +92,7 @@ class AbsorbingChain(Component):
             raise InputError(f"states must be {count} different labels")
 
     def _rows(self, chosen: NDArray[np.bool_]) -> str:
-        places = np.flatnonzero(chosen)
+        places = np.flatnonzero(chosen).tolist()
         names = _listed([str(self.states[i] if self._labelled else i + 1) for i in places])
         return f"row{'s' * (len(places) > 1)} {names}{'' if self._labelled else ' (counting from 1)'}"
 
@@ -116,17 +117,17 @@ class AbsorbingChain(Component):
 
     def _build_sampler(self) -> None:
         """Walker's alias method: a state has equally likely cells, each shared between two moves."""
-        self._width = width = int(np.bincount(self._origins).max())
+        self._cell_bits = int(np.bincount(self._origins).max() - 1).bit_length()
+        self._width = width = 1 << self._cell_bits
         cuts, picks = [], []
         for state in range(len(self.states)):
             moves = np.flatnonzero(self._origins == state)
-            padding = (0, width - len(moves))
-            cut, alias = _aliases(np.pad(self._chances[moves] * width, padding).tolist())
-            cells = np.pad(moves, padding, "edge")
+            cut, alias = _aliases((self._chances[moves] * width).tolist() + [0.0] * (width - len(moves)))
+            cells = np.resize(moves, width)
             cuts.append(cut)
             picks.append(np.column_stack([cells, cells[alias]]))
         chosen = np.ravel(picks)
-        self._cuts: Vector = np.ravel(cuts).data
+        self._cuts: Vector = (np.ravel(cuts) * 2.0 ** (_BITS - self._cell_bits)).astype(np.int64).data
         self._next: Vector = self._targets[chosen].astype(np.int32).data
         self._earned: Vector = self._rewards[chosen].astype(np.float64).data
         self._ends: Vector = self._absorbs.copy().data
@@ -135,13 +136,12 @@ class AbsorbingChain(Component):
         """One random move from the state at this position: the next state's position, and the reward."""
         if not 0 <= state < len(self._ends):
             raise IndexError(f"the chain has no state at position {state}")
-        return self._move_from(state * self._width, stream.random() * self._width)
+        return self._move_from(state, stream.getrandbits(_BITS))
 
     @unchecked
-    def _move_from(self, first_cell: int, point: float) -> tuple[int, float]:
-        whole = int(point)
-        cell = first_cell + whole
-        pick = 2 * cell + (point - whole >= self._cuts[cell])
+    def _move_from(self, state: int, bits: int) -> tuple[int, float]:
+        cell = state * self._width + (bits & self._width - 1)
+        pick = 2 * cell + (bits >> (self._cell_bits & 63) >= self._cuts[cell])
         return self._next[pick], self._earned[pick]
 
     def absorbs(self, state: int) -> bool:
@@ -164,8 +164,8 @@ class AbsorbingChain(Component):
 
     def expected_visits(self) -> pd.DataFrame:
         """The fundamental matrix: the mean number of times in the column's state, starting in the row's."""
-        visits = pd.DataFrame(self._summed_until_absorbed(np.eye(len(self.states))), self.states, self.states)
-        return visits.loc[~self._absorbs, ~self._absorbs]
+        visits, transient = self._summed_until_absorbed(np.eye(len(self.states))), ~self._absorbs
+        return pd.DataFrame(visits[np.ix_(transient, transient)], self.states[transient], self.states[transient])
 
     def expected_steps(self) -> pd.Series[float]:
         """The mean number of moves from each state until absorption."""

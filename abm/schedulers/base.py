@@ -83,6 +83,8 @@ class Scheduler(RowKeeper):
 
     @unchecked
     def _strike_removed(self) -> None:
+        if self.population.living + 1 == self.population.rows:
+            return
         kept = 0
         for i in range(self.enrolled):
             row = self.roster[i]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Agents that live for a few events cost less than a share of a more frequent tidy would.
 _FEWEST_TO_TIDY = 32768
+_FIRST_BIRTHS = 255  # room for them spares a short run the call back to Python
 
 
 class EventQueue(Scheduler):
@@ -34,6 +35,7 @@ class EventQueue(Scheduler):
         super()._attach(model)
         if "_timers" not in vars(self):
             self._timers = Heap(self.population)
+            self.population.reserve(_FIRST_BIRTHS)
         self.population.fewest_to_tidy = _FEWEST_TO_TIDY
 
     def _resize(self, keep: Rows, capacity: int) -> None:
@@ -44,7 +46,7 @@ class EventQueue(Scheduler):
 
     def next_time(self) -> float:
         """When the next timer goes off; infinity if there is none."""
-        return self._timers.ranks[0] if self._timers.has_first() else math.inf  # type: ignore[no-any-return]
+        return self._timers.ranks[0] if self._timers.has_first() else math.inf
 
     def _set(self, owner: HasTimers, time: float, method: str) -> int:
         if not time >= self.model._time:

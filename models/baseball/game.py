@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, ClassVar
 
 import numpy as np
@@ -93,8 +92,13 @@ class BaseballGame(abm.Model):
 
     @abm.reporter
     def home_wins(self) -> float:
-        """Share of the decided games that the home team won"""
-        return self.won_at_home / self.decided if self.decided else math.nan
+        """Share of all games that the home team has won"""
+        return self.won_at_home / self.games  # not of those decided, since a home win ends sooner
+
+    @abm.reporter
+    def away_wins(self) -> float:
+        """Share of all games that the visitors have won"""
+        return (self.decided - self.won_at_home) / self.games
 
     @abm.reporter
     def mean_runs(self) -> float:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 import abm
-from abm import InputError
-from abm.models.baseball.states import BASES, OVER, STATES, state_of
+from abm.models.baseball.states import BASES, OVER, state_of
 from abm.models.baseball.transitions import transition_chain
+
+if TYPE_CHECKING:  # a narrow field is read as a plain int
+    Small = int
+else:
+    Small = np.int8
 
 PLAYS_HELP = "a play-by-play file or table of transitions; by default the 2019 season"
 MOST_AGENTS = 100_000_000
@@ -18,10 +22,10 @@ MOST_AGENTS = 100_000_000
 class Inning(abm.Agent):
     """One team's turn at bat: a play each step, until three are out."""
 
-    bases: int = 0  # a sum of FIRST, SECOND and THIRD
-    outs: int = 0
+    bases: Small = 0  # a sum of FIRST, SECOND and THIRD
+    outs: Small = 0
     runs: int = 0
-    left_on_base: int = 0
+    left_on_base: Small = 0
 
     def step(self) -> None:
         if self.outs < 3:
@@ -37,12 +41,12 @@ class Inning(abm.Agent):
             raise ValueError(f"there is no play with bases {self.bases} and {self.outs} out")
         before = state_of(self.bases, self.outs)
         if chain.absorbs(before):
-            raise InputError(f"the plays never reach the state {STATES[before]!r}, so they cannot go on from it")
+            raise abm.InputError(f"there are no plays from bases {self.bases:03b} with {self.outs} out")
         after, runs = chain.move(before, self.random)
         self.runs += int(runs)
-        self.outs = after >> 3
-        self.bases = after & 7 if after < OVER else 0
-        self.left_on_base = 0 if after < OVER else after - OVER
+        self.outs, runners = after >> 3, after & 7
+        self.bases = runners * (after < OVER)  # a branch here could not be predicted
+        self.left_on_base = runners * (after >= OVER)
 
 
 class BaseballModel(abm.Model):
@@ -67,7 +71,7 @@ class BaseballModel(abm.Model):
     @abm.reporter
     def mean_runs(self) -> float:
         """Runs per half-inning, so far"""
-        return float(self.column(Inning, "runs").mean())
+        return int(self.column(Inning, "runs").sum()) / self.innings
 
     @abm.reporter
     def in_play(self) -> int:

@@ -41,7 +41,7 @@ def transition_counts(plays: Any = None) -> pd.DataFrame:
 
 
 def _checked(given: pd.DataFrame) -> pd.DataFrame:
-    table = given[_COLUMNS].rename_axis(given.index.name or "row")
+    table: pd.DataFrame = given[_COLUMNS].rename_axis(str(given.index.name or "row"))
     table.attrs = {"path": given.attrs.get("path", "the table of transitions")}
     for name, states in ("from", STATES[:OVER]), ("to", STATES):
         require(table, name, table[name].isin(states), f"a state like {states[0]!r}", repr(states[-1]))

@@ -42,4 +42,4 @@ def lindley(arrival: ArrayLike, service: ArrayLike) -> NDArray[np.float64]:
     """Each customer's wait for one server, in order of arrival: w' = max(0, w + service - gap), unrolled."""
     surplus = np.cumsum(np.asarray(service, float)[:-1] - np.diff(np.asarray(arrival, float)))
     walk = np.concatenate([[0.0], surplus])
-    return walk - np.minimum.accumulate(walk)
+    return np.asarray(walk - np.minimum.accumulate(walk))

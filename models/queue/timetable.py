@@ -67,7 +67,7 @@ def _steps(name: str, given: Any, period: float | None) -> tuple[list[float], li
         raise abm.ParameterError(f"period must be above 0 and finite, not {period:g}")
     keyed = isinstance(given, Mapping | pd.Series)
     try:
-        pairs = given.items() if keyed else enumerate([given] if np.isscalar(given) else given)
+        pairs: Any = given.items() if keyed else enumerate([given] if np.isscalar(given) else given)
         steps = sorted((float(start), float(level)) for start, level in pairs)
     except (TypeError, ValueError):
         steps = []

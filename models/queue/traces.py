@@ -53,7 +53,7 @@ def read_times(path: str | os.PathLike[str], name: str) -> NDArray[np.float64]:
 
 def _checked(table: pd.DataFrame, name: str) -> NDArray[np.float64]:
     column = table[name]
-    values = _as_minutes(column, name == "arrival")
+    values: NDArray[np.float64] = _as_minutes(column, name == "arrival")
     if name == "patience":
         values = np.where(column.isna(), math.inf, values)
     allowed = ~np.isnan(values) if name == "patience" else np.isfinite(values)
@@ -69,7 +69,7 @@ def _checked(table: pd.DataFrame, name: str) -> NDArray[np.float64]:
     return values
 
 
-def _as_minutes(column: pd.Series[Any], is_moment: bool) -> NDArray[np.float64]:
+def _as_minutes(column: Any, is_moment: bool) -> Any:
     """Numbers as they are, and times as minutes. The first value says which; what does not fit is NaN."""
     if column.dtype.kind == "m":
         return (column / _MINUTE).to_numpy(float)

@@ -62,7 +62,7 @@ class Diamond:
         else:
             self.heading.set_text(f"Half-inning {self.shown + 1:,} of {len(playing):,}")
             self.score.set_text(f"Runs {agent.runs}" + f"    Left on base {agent.left_on_base}" * (agent.outs >= 3))
-        count = np.count_nonzero(playing)
+        count = int(np.count_nonzero(playing))
         self.footer.set_text(f"Blue discs are runners. {f'{count:,} still in play' if count else 'All are over'}.")
 
 
@@ -71,16 +71,17 @@ def draw_scene(model: Any, ax: Axes) -> Diamond:
     return Diamond(model, ax)
 
 
-def draw_expectancy(ax: Axes, runs: Any, seen: Any = None) -> None:
+def draw_expectancy(ax: Axes, runs: Any, seen: Any = None, highest: float = 0.01) -> None:
     """A heat map of the runs to come from the 24 states, in their order. NaN is a state never seen."""
     states = state_of(np.array(_ROWS)[:, None], np.arange(3))
     grid = np.asarray(runs)[states]
     ax.set_facecolor(EMPTY)
-    image = ax.imshow(grid, cmap=COLORMAP, vmin=0, vmax=max(np.nanmax(grid), 0.01), aspect="auto")
+    highest = max(np.nanmax(grid), highest)
+    ax.imshow(grid, cmap=COLORMAP, vmin=0, vmax=highest, aspect="auto")
     for (row, outs), value in np.ndenumerate(grid):
         count = "" if seen is None else f"  (n = {seen[states[row, outs]]:,})"
         text = "never seen" if np.isnan(value) else f"{value:.2f}{count}"
-        ax.text(outs, row, text, ha="center", va="center", color="white" if image.norm(value) < 0.55 else "black")
+        ax.text(outs, row, text, ha="center", va="center", color="white" if value < 0.55 * highest else "black")
     names = [", ".join(name for base, name in _BASE_NAMES.items() if bases & base) or "none" for bases in _ROWS]
     ax.set_yticks(range(8), names)
     ax.set_xticks(range(3), ["0 out", "1 out", "2 out"])
@@ -94,9 +95,9 @@ def plot_run_expectancy(table: pd.DataFrame, title: str = "Runs to the end of th
     by_state = table.set_index(state_of(table["bases"].map(BASES.index), table["outs"])).sort_index()
     figure = titled_figure(title, (11, 4.8))
     seen, fitted = figure.subplots(1, 2, width_ratios=[1.5, 1])
-    draw_expectancy(seen, by_state["empirical"], by_state["n"].to_numpy())
-    draw_expectancy(fitted, by_state["markov"])
-    fitted.images[0].set_clim(*seen.images[0].get_clim())
+    highest = max(table["empirical"].max(), table["markov"].max(), 0.01)  # one scale for both
+    draw_expectancy(seen, by_state["empirical"], by_state["n"].to_numpy(), highest)
+    draw_expectancy(fitted, by_state["markov"], highest=highest)
     seen.set_title("Mean in the plays")
     fitted.set_title("Markov chain, solved exactly")
     return figure
@@ -116,15 +117,15 @@ def draw_runs(model: Any, ax: Axes) -> None:
 
 
 def draw_margins(model: Any, ax: Axes) -> None:
-    """The share of decided games with each margin."""
+    """The share of games that ended with each margin."""
     margins = (model.column(Game, "home_runs") - model.column(Game, "away_runs"))[model.column(Game, "over")]
     for team, won, color in ("away", margins[margins < 0], PALETTE[1]), ("home", margins[margins > 0], PALETTE[0]):
         sizes, counts = np.unique(won, return_counts=True)
-        games = max(len(margins), 1)
+        games = model.games
         error = np.sqrt(len(won) * (1 - len(won) / games)) / games
-        label = f"{team} wins {len(won) / games:.1%} (standard error {error:.1%})"
+        label = f"{team} wins {len(won) / games:.1%}{' so far' * model.running} (standard error {error:.1%})"
         ax.bar(sizes, counts / games, color=color, label=label)
-    _label_shares(ax, f"Margins of {len(margins):,} decided games", "home team's lead at the end")
+    _label_shares(ax, f"Margins: {len(margins):,} of {model.games:,} games decided", "home team's lead at the end")
     ax.margins(y=0.22)
 
 

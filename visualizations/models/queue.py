@@ -33,7 +33,7 @@ class Counter:
         self.servers = list(itertools.islice(_of_class(model), _SERVERS_ACROSS * _SERVER_ROWS))
         row, column = np.divmod(np.arange(len(self.servers)), _SERVERS_ACROSS)
         self.desk_places = np.column_stack([1.5 * column + 0.25, 1.3 + 1.25 * row])
-        self.desks = ax.scatter(*self.desk_places.T, s=420, marker="s", edgecolors=INK)
+        self.desks = ax.scatter(self.desk_places[:, 0], self.desk_places[:, 1], s=420, marker="s", edgecolors=INK)
         self.served = ax.scatter([], [], s=130, edgecolors="white")
         row, column = np.divmod(np.arange(_LINE_WIDTH * _LINE_ROWS), _LINE_WIDTH)
         self.places = np.column_stack([np.where(row % 2, _LINE_WIDTH - 1 - column, column), -0.6 - row])
@@ -113,7 +113,7 @@ def draw_waits(model: Any, ax: Axes, records: pd.DataFrame) -> None:
     shares = np.full(len(delays), 1 / len(waits))
     bins = int(np.clip(np.sqrt(len(delays)) * 2, 10, 60))
     label = f"{len(delays) / len(waits):.0%} of {len(waits):,} had to wait"
-    ax.hist(delays, bins, (0, delays.max(initial=0) or 1), weights=shares, color=PALETTE[0], label=label)
+    ax.hist(delays, bins, range=(0, delays.max(initial=0) or 1), weights=shares, color=PALETTE[0], label=label)
     for name, value, dashes in ("mean", waits.mean(), "--"), ("90th percentile", np.quantile(waits, 0.9), ":"):
         ax.axvline(value, color=PALETTE[5], linestyle=dashes, label=f"{name} of all {value:.3g}")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
