@@ -30,13 +30,23 @@ _FEWEST_TO_TIDY = 4096
 _set = object.__setattr__
 
 
+def _compacted(values: Vector, keep: Rows, length: int) -> Vector:
+    """As `resized`, but in place if the length stays: fresh memory is slow, and a busy model tidies often."""
+    if length != len(values):
+        return resized(values, keep, length)
+    array = np.asarray(values)
+    kept = array[keep]
+    array[: len(kept)], array[len(kept) :] = kept, 0
+    return values
+
+
 class Column(Component):
     def __init__(self, kind: kinds.Kind, length: int) -> None:
         self.refers = isinstance(kind, kinds.Reference)
         self.values: Any = vector(length, kind.dtype)
 
     def resize(self, keep: Rows, length: int) -> None:
-        self.values = resized(self.values, keep, length)
+        self.values = _compacted(self.values, keep, length)
 
     @unchecked
     def copy(self, source: int, target: int) -> None:
@@ -244,8 +254,8 @@ class Population(Component):
 
     def _resize(self, keep: Rows, capacity: int) -> None:
         self.capacity = capacity
-        self.tags = resized(self.tags, keep, capacity)
-        self.ids = resized(self.ids, keep, capacity)
+        self.tags = _compacted(self.tags, keep, capacity)
+        self.ids = _compacted(self.ids, keep, capacity)
         for column in self.all_columns:
             column.resize(keep, capacity)
         for keeper in self.keepers:
@@ -276,7 +286,8 @@ class Population(Component):
         self.rows, self.removals = len(kept), 0
         self._resize(kept, min(self.capacity, 2 * (len(kept) + self.fewest_to_tidy)))
         for column in references:
-            column.values = new_rows[column.values].data
+            targets = np.asarray(column.values)[: self.rows]
+            targets[:] = new_rows[targets]
         for keeper in self.keepers:
             keeper._renumber(new_rows)
         views = [agent for agent in self.agents.values() if agent is not None]

@@ -39,10 +39,15 @@ class AgentStage(Static):
 
     @unchecked
     def line_up(self, rounds: Rounds) -> None:
-        count = 0
-        for i in range(rounds.enrolled):
-            row = rounds.order[count] = rounds.roster[i]
-            count += rounds.population.holds(row, self.action.classes)
+        count = rounds.enrolled
+        if rounds.population.count(self.action.classes) == rounds.population.rows - 1:  # so nobody is left out
+            for i in range(count):
+                rounds.order[i] = rounds.roster[i]
+        else:
+            count = 0
+            for i in range(rounds.enrolled):
+                row = rounds.order[count] = rounds.roster[i]
+                count += rounds.population.holds(row, self.action.classes)
         if rounds.shuffle:
             rounds.random._shuffle(rounds.order, count)
         rounds.cursor, rounds.waiting = 0, count
