@@ -6,6 +6,7 @@ from abm.visualizations.figures import plot
 from abm.visualizations.layout import network_layout
 from abm.visualizations.spaces import SpaceView, draw_space, grid_image
 from abm.visualizations.style import PALETTE
+from abm.visualizations.video import save_video
 
 __all__ = [
     "PALETTE",
@@ -17,4 +18,5 @@ __all__ = [
     "grid_image",
     "network_layout",
     "plot",
+    "save_video",
 ]

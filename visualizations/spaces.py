@@ -208,11 +208,18 @@ class PointsView(SpaceView):
         while self._names:
             self._names.pop().remove()
         room = np.ptp(self.ax.get_xlim()) * np.array([0.12, 0.035])
+        middle = np.mean(self.ax.get_xlim())
         for name, point in named:
-            # In a crowd, only the oldest is named; the legend has the rest.
-            if name and not any((abs(point - other.xy) < room).all() for other in self._names):
+            crowd = sum((abs(point - other.xy) < room).all() for other in self._names)
+            if name and crowd < 2:  # of a larger crowd, the legend has the rest
+                left = point[0] > middle + 2.5 * room[0]
                 label = self.ax.annotate(
-                    literal(name, 14), tuple(point), xytext=(4, 4), textcoords="offset points", fontsize="small"
+                    literal(name, 14),
+                    tuple(point),
+                    xytext=(-4 if left else 4, -11 if crowd else 4),
+                    textcoords="offset points",
+                    ha="right" if left else "left",
+                    fontsize="small",
                 )
                 label.set_in_layout(False)
                 self._names.append(label)
@@ -254,7 +261,7 @@ class OpenSpaceView(PointsView):
         if box is None or (seen < box[0]).any() or (seen > box[1]).any():
             seen = seen if box is None else np.concatenate([seen, box])
             centre = (seen.min(axis=0) + seen.max(axis=0)) / 2
-            reach = 0.58 * np.ptp(seen, axis=0).max() or max(1.0, abs(centre).max())
+            reach = 0.6 * np.ptp(seen, axis=0).max() or max(1.0, abs(centre).max())
             box = self._boxes[self.zoom] = np.array([centre - reach, centre + reach])
         self.ax.set(xlim=box[:, 0], ylim=box[:, 1])
         self._caption = "from above" if self.zoom == "outer" else "the inner part, from above"

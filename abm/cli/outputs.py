@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 TABLE_SUFFIXES = (".csv", ".parquet")
+VIDEO_SUFFIXES = (".gif", ".mp4")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 

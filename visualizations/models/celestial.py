@@ -28,10 +28,10 @@ def plot(
 ) -> Figure:
     zooms = ["outer", "inner"] if len(model.agents) >= _FEWEST_FOR_AN_INNER_VIEW else ["outer"]
     figure = blank_figure(model, title)
-    figure.set_size_inches(5.2 * len(zooms) + 5.2, 6.4)
+    figure.set_size_inches(5.2 * len(zooms) + 5.2, 7)
     *maps, errors = figure.subfigures(1, len(zooms) + 1, squeeze=False)[0]
     for part, zoom in zip(maps, zooms, strict=True):
-        draw_space(model, part.subplots(), color_by, zoom=zoom)
+        draw_space(model, part.add_subplot(anchor="N"), color_by, zoom=zoom)
     _draw_errors(model, errors.subplots(), numeric_reporters(model, table))
     return figure
 
