@@ -26,6 +26,7 @@ class Blitter:
         self.figure = figure
         self._canvas: Any = FigureCanvasAgg(figure)
         self._outline: list[Any] = []
+        self._known: set[Artist] = set()
         self._moving: set[Artist] = set()
         self._repainted: list[Artist] = []
         self._background: Any = None
@@ -33,10 +34,10 @@ class Blitter:
     def pixels(self) -> NDArray[np.uint8]:
         """The figure as RGBA, which the next call overwrites."""
         artists = self._artists()
-        changed = {artist for artist in artists if any(part.stale for part in _parts(artist))}
-        if self._background is None:
-            # Everything is stale before it is first drawn. These are the likeliest to move.
-            changed = {artist for ax in self.figure.axes for artist in (ax.title, *ax.images, *ax.lines)}
+        # Everything is stale before it is first drawn, so for a new artist it takes a guess.
+        likely = {artist for ax in self.figure.axes for artist in (ax.title, *ax.images, *ax.lines)}
+        changed = {a for a in artists if (any(part.stale for part in _parts(a)) if a in self._known else a in likely)}
+        self._known = set(artists)
         if not changed <= self._moving or self._outline != self._present_outline():
             self._moving = {artist for artist in artists if artist in changed or artist in self._moving}
             self._moving -= {artist for artist in artists if isinstance(artist, Axis)}

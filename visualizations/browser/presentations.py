@@ -33,6 +33,13 @@ _SHIPPED = {
             }
         },
     ),
+    "baseball": Presentation("The diamond follows one until its third out, and the curves sum up all.", speed=2),
+    "baseball-game": Presentation(
+        "A step is a play. The diamond follows one game, and the curves sum up all.", speed=5
+    ),
+    "queue": Presentation(
+        "Squares are servers and dots are customers, who join at the far end of the line.", step_time=0.5, speed=10
+    ),
 }
 
 
