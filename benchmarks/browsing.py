@@ -70,7 +70,8 @@ class Tab:
         self.page.wait_for_function(
             """() => {
                 const pictures = [...document.querySelectorAll('.abm-picture')];
-                return pictures.length && pictures.every(picture => picture.naturalWidth);
+                const isSharp = image => Math.abs(image.naturalWidth - image.clientWidth * devicePixelRatio) < 3;
+                return pictures.length && pictures.every(isSharp);
             }"""
         )
 

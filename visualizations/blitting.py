@@ -26,52 +26,47 @@ class Blitter:
         self.figure = figure
         self._canvas: Any = FigureCanvasAgg(figure)
         self._outline: list[Any] = []
-        self._known: set[Artist] = set()
+        self._still: set[Artist] = set()  # what the background shows
         self._moving: set[Artist] = set()
-        self._repainted: list[Artist] = []
         self._background: Any = None
 
     def pixels(self) -> NDArray[np.uint8]:
         """The figure as RGBA, which the next call overwrites."""
-        artists = self._artists()
+        figure = self.figure
+        artists = [*(child for ax in figure.axes for child in _layers(ax)), *figure.texts, *figure.legends]
         # Everything is stale before it is first drawn, so for a new artist it takes a guess.
-        likely = {artist for ax in self.figure.axes for artist in (ax.title, *ax.images, *ax.lines)}
-        changed = {a for a in artists if (any(part.stale for part in _parts(a)) if a in self._known else a in likely)}
-        self._known = set(artists)
-        if not changed <= self._moving or self._outline != self._present_outline():
-            self._moving = {artist for artist in artists if artist in changed or artist in self._moving}
-            self._moving -= {artist for artist in artists if isinstance(artist, Axis)}
-            self._draw_background()
+        likely = {artist for ax in figure.axes for artist in (ax.title, *ax.images, *ax.lines, *ax.texts)}
+        stale = {artist for artist in self._still if any(part.stale for part in _parts(artist))}
+        self._moving = (self._moving | stale | (likely - self._still)).intersection(artists)
+        if self._still != set(artists) - self._moving or self._outline != self._present_outline():
+            self._draw_background(artists)
         self._canvas.restore_region(self._background)
         pixels = np.asarray(self._canvas.buffer_rgba())
-        for artist in self._repainted:
-            if not (isinstance(artist, AxesImage) and _pasted(artist, pixels)):
-                artist.draw(self._canvas.get_renderer())
         for artist in artists:
+            if artist in self._moving and not (isinstance(artist, AxesImage) and _pasted(artist, pixels)):
+                artist.draw(self._canvas.get_renderer())
+        for artist in self._still:
             for part in _parts(artist):
                 part.stale = False
         return pixels
 
-    def _artists(self) -> list[Artist]:
-        figure = self.figure
-        return [*(child for ax in figure.axes for child in _layers(ax)), *figure.texts, *figure.legends]
-
     def _present_outline(self) -> list[Any]:
-        return [self.figure.dpi, self._artists(), [(ax.get_xlim(), ax.get_ylim()) for ax in self.figure.axes]]
+        axes = [axis for ax in self.figure.axes for axis in (ax.xaxis, ax.yaxis)]
+        ticks = [(*a.get_view_interval(), a.get_label_text(), a.major.locator, a.major.formatter) for a in axes]
+        return [self.figure.dpi, ticks]
 
-    def _draw_background(self) -> None:
+    def _draw_background(self, artists: list[Artist]) -> None:
         figure = self.figure
-        if (engine := figure.get_layout_engine()) is not None:
+        if (engine := figure.get_layout_engine()) is not None and figure.axes:
             engine.execute(figure)
-        self._repainted = []
         for ax in figure.axes:
             covered = False  # whether something that moves lies under the next layer
             for artist in _layers(ax):
                 if artist in self._moving or (covered and _lies_inside(artist, ax)):
-                    self._repainted.append(artist)
+                    self._moving.add(artist)
                     covered = True
-        self._repainted += [artist for artist in (*figure.texts, *figure.legends) if artist in self._moving]
-        shown = [artist for artist in self._repainted if artist.get_visible()]
+        self._still = set(artists) - self._moving
+        shown = [artist for artist in self._moving if artist.get_visible()]
         titles = {ax.title for ax in figure.axes}
         hidden = [artist for artist in shown if artist not in titles]
         opacities = {title: title.get_alpha() for title in titles.intersection(shown)}
@@ -101,7 +96,9 @@ def _layers(ax: Axes) -> list[Artist]:
 
 
 def _parts(artist: Artist) -> list[Artist]:
-    return [artist] if isinstance(artist, Axis | Axes) else artist.findobj()
+    if isinstance(artist, Axis):
+        return []  # it goes stale even when given the limits that it has, so the outline speaks for it
+    return [artist] if isinstance(artist, Axes) else artist.findobj()
 
 
 def _lies_inside(artist: Artist, ax: Axes) -> bool:

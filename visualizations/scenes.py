@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
 from collections.abc import Callable
@@ -10,8 +11,11 @@ from typing import Any, Protocol
 
 from matplotlib.axes import Axes
 
+from abm.model import Model
+from abm.visualizations.coloring import Coloring
+from abm.visualizations.crowd import CrowdView
 from abm.visualizations.mesa_spaces import MesaSpaceView, mesa_space
-from abm.visualizations.spaces import draw_space, view_class
+from abm.visualizations.spaces import SpaceView, draw_space, view_class
 
 
 class Scene(Protocol):
@@ -47,27 +51,33 @@ def own_figures(model_class: type) -> ModuleType | None:
 
 
 def has_scene(model: Any) -> bool:
+    """Whether the model has a drawing of its own, or a space."""
     return _own_drawing(model) is not None or view_class(model) is not None or mesa_space(model) is not None
 
 
-def colors_by_field(model: Any) -> bool:
-    """Whether the model's scene heeds `color_by`."""
-    return _own_drawing(model) is None and view_class(model) is not None
+def agents_view(model: Any) -> type[SpaceView] | None:
+    """What draws the model, if that is one of the views that heed `color_by` and `zoom`."""
+    if _own_drawing(model) is not None or not isinstance(model, Model):
+        return None
+    return view_class(model) or (CrowdView if model.count_agents() else None)
 
 
-def draw_scene(model: Any, ax: Axes, color_by: str | None = None, **options: Any) -> Scene:
-    """Draw the model as it is now. `options` go to its own `draw_scene`, if it has one."""
-    if (draw := _own_drawing(model)) is None:
-        return draw_space(model, ax, color_by) if mesa_space(model) is None else MesaSpaceView(model, ax)
-    drawn = draw(ax, **options)
-    # Matplotlib's own objects have an `update` too, which means something else.
-    if hasattr(drawn, "update") and not type(drawn).__module__.startswith(("matplotlib.", "builtins")):
-        return drawn  # type: ignore[no-any-return]
-    return Redrawn(lambda ax: draw(ax, **options), ax)
+def draw_scene(model: Any, ax: Axes, color_by: str | None = None, *, zoom: str | None = None) -> Scene:
+    """Draw the model as it is now: in its own way, or else its space, or else just its agents."""
+    if (draw := _own_drawing(model)) is not None:
+        drawn = draw(ax)
+        # Matplotlib's own objects have an `update` too, which means something else.
+        updates = hasattr(drawn, "update") and not type(drawn).__module__.startswith(("matplotlib.", "builtins"))
+        return drawn if updates else Redrawn(draw, ax)
+    if mesa_space(model) is not None:
+        return MesaSpaceView(model, ax)
+    if isinstance(model, Model) and view_class(model) is None:
+        return CrowdView(model, ax, Coloring(model, color_by))
+    return draw_space(model, ax, color_by, zoom=zoom)
 
 
-def _own_drawing(model: Any) -> Callable[..., Any] | None:
+def _own_drawing(model: Any) -> Callable[[Axes], Any] | None:
     if hasattr(model, "draw_scene"):
         return model.draw_scene  # type: ignore[no-any-return]
     shipped = getattr(own_figures(type(model)), "draw_scene", None)
-    return None if shipped is None else lambda ax, **options: shipped(model, ax, **options)
+    return None if shipped is None else functools.partial(shipped, model)

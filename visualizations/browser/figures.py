@@ -18,13 +18,15 @@ from abm.explanations import explain
 from abm.model import Model
 from abm.visualizations.blitting import Blitter
 from abm.visualizations.browser.picture import Picture
+from abm.visualizations.browser.presentations import presentation_of
 from abm.visualizations.coloring import Coloring
 from abm.visualizations.live_curves import LiveCurves
 from abm.visualizations.scenes import Scene, draw_scene
+from abm.visualizations.style import PALETTE
 
 _INCHES = 5.8
 _LEAST_DPI, _MOST_DPI = 50, 220
-_CURVES_SHARE = 0.2  # of the time, at most, goes on curves while a model plays
+_CURVES_SHARE = 0.15  # of the time, at most, goes on curves while a model plays
 
 drawing = threading.RLock()  # Matplotlib's parsers and caches are shared by all tabs' threads
 
@@ -53,13 +55,13 @@ def new_figure() -> Figure:
 
 
 @solara.component
-def Space(model: Any, color_by: str | None = None, options: dict[str, Any] | None = None) -> None:
-    """The model's own scene, or else its space. `options` go to its `draw_scene`."""
+def Space(model: Any, color_by: str | None = None, zoom: str | None = None) -> None:
+    """The model's own scene, or else its space. The arguments are those of `draw_scene`."""
 
     def draw(figure: Figure) -> Scene:
-        return draw_scene(model, figure.subplots(), color_by, **(options or {}))
+        return draw_scene(model, figure.subplots(), color_by, zoom=zoom)
 
-    LiveFigure(draw, [model, color_by, options], "The model as it is now")
+    LiveFigure(draw, [model, color_by, zoom], "The model as it is now")
 
 
 @solara.component
@@ -72,7 +74,9 @@ def Curves(model: Any, color_by: str | None = None) -> None:
         if isinstance(model, Model):
             coloring = Coloring(model, color_by)
             coloring.agent_colors(model)
-        return LiveCurves(model, figure, coloring, stage.table)
+            if len(coloring.legend) >= len(PALETTE):
+                coloring = Coloring(model, color_by)  # the scene leaves no colour free, so curves may take any
+        return LiveCurves(model, figure, coloring, stage.table, presentation_of(type(model)).theory)
 
     LiveFigure(draw, [model, color_by], "The reporters over time", _CURVES_SHARE)
 

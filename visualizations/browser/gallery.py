@@ -17,10 +17,10 @@ from abm.visualizations.browser.figures import drawing, new_figure
 from abm.visualizations.browser.page import STYLE
 from abm.visualizations.browser.picture import encoded
 from abm.visualizations.browser.presentations import presentation_of
-from abm.visualizations.live_curves import LiveCurves
-from abm.visualizations.scenes import draw_scene, has_scene
+from abm.visualizations.scenes import draw_scene
 
-_THUMBNAIL_STEPS, _THUMBNAIL_SECONDS = 8, 0.3
+_THUMBNAIL_PLAY = 2  # seconds of play that a thumbnail shows the end of
+_THUMBNAIL_SECONDS = 0.3  # unless they take longer than this to work out
 _one_at_a_time = threading.Lock()
 
 
@@ -58,14 +58,11 @@ def thumbnail(name: str) -> str:
     presentation = presentation_of(cls)
     run = Run(cls, seed=1, engine="python", every=presentation.step_time)
     deadline = time.perf_counter() + _THUMBNAIL_SECONDS
-    for step in range(1, _THUMBNAIL_STEPS + 1):
+    for step in range(1, _THUMBNAIL_PLAY * presentation.speed + 1):
         if time.perf_counter() < deadline:
             run.run(step * presentation.step_time)
     with drawing:
         figure = new_figure()
-        if has_scene(run.model):
-            draw_scene(run.model, figure.subplots(), **next(iter(presentation.views.values()), {}))
-        else:
-            LiveCurves(run.model, figure)
+        draw_scene(run.model, figure.subplots(), zoom=presentation.zoom)
         media_type, file = encoded(Blitter(figure).pixels(), exact=True)
     return f"data:{media_type};base64,{base64.b64encode(file).decode()}"

@@ -23,7 +23,7 @@ from abm.visualizations.browser.player import Player
 from abm.visualizations.browser.presentations import Presentation, presentation_of
 from abm.visualizations.browser.settings import Settings
 from abm.visualizations.coloring import color_fields
-from abm.visualizations.scenes import colors_by_field, has_scene
+from abm.visualizations.scenes import agents_view, has_scene
 
 STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 _MODELS_CHOICE = "default"
@@ -35,7 +35,7 @@ def ModelPage(
     settings: Mapping[str, str] | None = None,
     engine: Engine | None = None,
     name: str | None = None,
-    components: Sequence[Callable[[Any], Any]] = (),
+    components: Sequence[Any] = (),
 ) -> None:
     """Each tab builds its own model. `settings` are texts, as for --set; `components` are as for SolaraViz."""
     presentation = solara.use_memo(lambda: presentation_of(cls), [cls])
@@ -57,25 +57,27 @@ def ModelPage(
 
 
 @solara.component
-def Display(
-    player: Player, settings: Settings, presentation: Presentation, components: Sequence[Callable[[Any], Any]]
-) -> None:
+def Display(player: Player, settings: Settings, presentation: Presentation, components: Sequence[Any]) -> None:
     status = player.status.value
     run = status.run
     color_by, set_color_by = solara.use_state(_MODELS_CHOICE)
-    view, set_view = solara.use_state(next(iter(presentation.views), ""))
+    chosen_zoom, set_zoom = solara.use_state(presentation.zoom)
     stage = solara.use_memo(lambda: Stage(player.refresh, player.is_playing, run.table if run else None), [run])
     stage_context.provide(stage)
     model = run.model if run else None
-    fields = color_fields(model) if model is not None and colors_by_field(model) else []
+    # Decided once for each model, as this also renders while another thread changes the model's agents.
+    view = solara.use_memo(lambda: agents_view(model), [model])
+    fields = solara.use_memo(lambda: color_fields(run.model) if run and view else [], [model])
+    zooms = list(view.ZOOMS) if view else []
+    zoom = chosen_zoom if chosen_zoom in zooms else None
     field = color_by if color_by in fields else None
 
     with solara.Div(classes=["abm-row", "abm-toolbar"]):
         StatusLine(player)
         if fields:
             Choice("Colour by", [_MODELS_CHOICE, *fields], field or _MODELS_CHOICE, set_color_by)
-        if presentation.views:
-            Choice("View", list(presentation.views), view, set_view)
+        if zooms:
+            Choice("Zoom", zooms, zoom or zooms[0], set_zoom)
         if run is not None:
             Downloads(player, run)
     for message in filter(None, [settings.messages.value.get(""), status.failure]):
@@ -84,14 +86,15 @@ def Display(
         return
     has_curves = bool(getattr(model, "reporters", ())) or mesa_collector(model) is not None
     with solara.Div(classes=["abm-figures"]):
-        if has_scene(model):
-            Space(model, field, presentation.views.get(view))
+        if view or has_scene(model):
+            Space(model, field, zoom)
         if has_curves:
             Curves(model, field)
         for component in components:
-            Extra(component, model)
-    if not (has_scene(model) or has_curves or components):
-        solara.Info("Nothing to draw: this model has no space, no draw_scene method and no reporters.")
+            # Mesa's helpers give a component with the number of its page; here all share one.
+            Extra(component[0] if isinstance(component, tuple) else component, model)
+    if not (view or has_scene(model) or has_curves or components):
+        solara.Info("Nothing to draw: this model has no agents, no draw_scene method and no reporters.")
 
 
 @solara.component

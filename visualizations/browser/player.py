@@ -152,7 +152,9 @@ class Player:
         if not self._status.engine:
             compiles = isinstance(run.model, Model) and self._engine != "python"
             self._change(busy="Compiling the rules, which takes a few seconds the first time…" if compiles else "")
-            _ = run.engine  # compiles now, so that the first frame is not taken for a long one
+            engine = run.engine  # which compiles the schedule's rules
+            if getattr(run.model, "schedule", None) is not None or not compiles:
+                self._change(busy="", engine=engine)
         deadline = time.perf_counter() + _LONGEST_FRAME
 
         def check(_: float) -> None:

@@ -1,8 +1,9 @@
-"""What suits each model's page: its pace, a sentence on its picture, and its views."""
+"""What suits each model's page: its pace, a sentence on its picture, and what else it offers."""
 
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -16,7 +17,8 @@ class Presentation:
     caption: str = ""  # what one is looking at
     step_time: float = 1.0  # the model time in one step of the page
     speed: int = 20  # steps a second, at first
-    views: Mapping[str, dict[str, Any]] = dataclasses.field(default_factory=dict)  # options for `draw_scene`
+    zoom: str | None = None  # at first
+    theory: Callable[[Any, Any], Any] | None = None  # as for LiveCurves
     # For a parameter that takes anything: what its control offers, and how to make each.
     examples: Mapping[str, Mapping[str, Callable[[], Any]]] = dataclasses.field(default_factory=dict)
 
@@ -31,6 +33,22 @@ _SHIPPED = {
                 "small world": lambda: nx.connected_watts_strogatz_graph(500, 4, 0.05, seed=1),
                 "scale-free": lambda: nx.barabasi_albert_graph(500, 2, seed=1),
             }
+        },
+    ),
+    "zombie": Presentation("Each cell is a person, and nobody inside the refuge can be bitten.", speed=5),
+    "zombie-mixed": Presentation(
+        "Solid curves count the agents of this run, and dashed ones solve the equations.",
+        step_time=0.1,
+        theory=lambda model, times: model.equations(times),
+    ),
+    "celestial": Presentation(
+        "The bodies are seen from above, with their trails. The curves show how far the integrator has strayed "
+        "from what should be conserved.",
+        step_time=5,
+        speed=30,
+        zoom="inner",
+        examples={
+            "bodies": {name: functools.partial(str, name) for name in ("solar", "circular", "halley", "figure-eight")}
         },
     ),
     "baseball": Presentation("The diamond follows one until its third out, and the curves sum up all.", speed=2),
