@@ -62,7 +62,7 @@ class SpaceView:
         if self.zoom and self.zoom not in self.ZOOMS:
             raise InputError(f"this view has no zoom {self.zoom!r}; {suggest(self.zoom, self.ZOOMS)}")
         self._paint()
-        self.ax.set_title(f"Time {self.model.time:,.7g}\n{self._caption}", fontsize="medium")
+        self.ax.set_title(f"Time {self.model.time:,.7g}\n{self._caption}", fontsize="medium", y=1)
         self._update_color_bar()
         if self.coloring.legend != self._legend:
             self._legend = self.coloring.legend
@@ -205,24 +205,22 @@ class PointsView(SpaceView):
         self._write_names([(getattr(agent, "name", ""), points[i]) for agent, i in shown.items()])
 
     def _write_names(self, named: list[tuple[Any, NDArray[Any]]]) -> None:
-        while self._names:
-            self._names.pop().remove()
-        room = np.ptp(self.ax.get_xlim()) * np.array([0.12, 0.035])
-        middle = np.mean(self.ax.get_xlim())
-        for name, point in named:
-            crowd = sum((abs(point - other.xy) < room).all() for other in self._names)
-            if name and crowd < 2:  # of a larger crowd, the legend has the rest
-                left = point[0] > middle + 2.5 * room[0]
-                label = self.ax.annotate(
-                    literal(name, 14),
-                    tuple(point),
-                    xytext=(-4 if left else 4, -11 if crowd else 4),
-                    textcoords="offset points",
-                    ha="right" if left else "left",
-                    fontsize="small",
-                )
-                label.set_in_layout(False)
-                self._names.append(label)
+        named = [(name, point) for name, point in named if name]
+        # Labels are reused, since a live view redraws its background whenever an artist comes or goes.
+        for _ in range(len(self._names), len(named)):
+            label = self.ax.annotate("", (0, 0), xytext=(0, 0), textcoords="offset points", fontsize="small")
+            label.set_in_layout(False)
+            self._names.append(label)
+        for label in self._names:
+            label.set_text("")
+        left, right = self.ax.get_xlim()
+        room, taken = (right - left) * np.array([0.12, 0.035]), np.zeros((0, 2))
+        for label, (name, point) in zip(self._names, named, strict=False):
+            if (crowd := (abs(taken - point) < room).all(axis=1).sum()) < 2:  # the legend has the rest of a crowd
+                inward = point[0] > right - 2 * room[0]
+                label.xy, taken = (point[0], point[1]), np.vstack([taken, point])
+                position = -4 if inward else 4, -11 if crowd else 4
+                label.set(text=literal(name, 14), position=position, ha="right" if inward else "left")
 
 
 class ContinuousView(PointsView):
@@ -256,14 +254,15 @@ class OpenSpaceView(PointsView):
         elif self.zoom == "inner":
             paths = [points[np.argsort(abs(points - middle).max(axis=1))[: max(2, len(points) // 2)]]]
         seen = np.concatenate(paths)
-        # The frame only ever widens, so that a film does not jitter.
+        # The frame stays until something leaves it, and never narrows, so that a film does not jitter.
         box = self._boxes.get(self.zoom)
         if box is None or (seen < box[0]).any() or (seen > box[1]).any():
-            seen = seen if box is None else np.concatenate([seen, box])
             centre = (seen.min(axis=0) + seen.max(axis=0)) / 2
             reach = 0.6 * np.ptp(seen, axis=0).max() or max(1.0, abs(centre).max())
+            reach = reach if box is None else max(reach, np.ptp(box[:, 0]) / 2)
             box = self._boxes[self.zoom] = np.array([centre - reach, centre + reach])
-        self.ax.set(xlim=box[:, 0], ylim=box[:, 1])
+        if (self.ax.get_xlim(), self.ax.get_ylim()) != (tuple(box[:, 0]), tuple(box[:, 1])):
+            self.ax.set(xlim=box[:, 0], ylim=box[:, 1])
         self._caption = "from above" if self.zoom == "outer" else "the inner part, from above"
 
 
