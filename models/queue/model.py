@@ -26,7 +26,9 @@ class QueueModel(abm.Model):
     arrival_rate: float = abm.param(1.0, min=0, help="Arrivals per unit of time, at random")
     service_rate: float = abm.param(1.0, min=0, help="Services per unit of time by one busy server")
     servers: int = abm.param(1, min=1, max=MAX_SERVERS, help="Number of servers")
-    customers: int | None = abm.param(100, min=1, help="Number who arrive, or none for no limit; a trace has its own")
+    customers: int | None = abm.param(
+        100, min=1, max=10**10, help="Number who arrive, or none for no limit; a trace has its own"
+    )
     interarrival: Any = abm.param(None, help=f"Times between arrivals, in place of the rate: {_TIMES}")
     service: Any = abm.param(None, help=f"Service times, in place of the rate: {_TIMES}")
     trace: Any = abm.param(None, help="A file or DataFrame of customers: arrival, service")
@@ -71,7 +73,7 @@ class QueueModel(abm.Model):
         self.line_length, self.busy = abm.TimeWeighted(self), abm.TimeWeighted(self)
         self.on_duty = abm.TimeWeighted(self, self.staff)  # with those who stay on to finish a service
         self.set_timer(self.warm_up, "end_warm_up")
-        self.plan_shift()
+        self.set_timer(0.0, "plan_shift")  # so that shifts are compiled in, whatever the parameters
         self.plan_arrival()
 
     def set_up_servers(self) -> None:
@@ -92,6 +94,8 @@ class QueueModel(abm.Model):
         if len(given) > 1:
             raise abm.ParameterError(f"{given[0]} and {given[1]} both say when customers arrive; give one")
         trace = {} if self.trace is None else dict(read_trace(self.trace).items())
+        if trace and "service" not in trace and self.service is None:
+            raise abm.InputError("the trace has no column 'service'; add it, or give the parameter service")
 
         def stream(number: int, column: str, source: Any) -> abm.Draws:
             # A stream for each, so that a change to one, or to the servers, leaves the others alone.
@@ -106,7 +110,10 @@ class QueueModel(abm.Model):
         self.rates = Timetable("arrival_rates", self.arrival_rates if self.varying else 1, self.period)
         gaps = partial(sources.exponential, "arrival_rate", 1.0 if self.varying else self.arrival_rate)
         services = partial(sources.exponential, "service_rate", self.service_rate)
-        self.arrivals = stream(1, "arrival", None if trace else times("interarrival", self.interarrival, gaps))
+        between = None if trace else times("interarrival", self.interarrival, gaps)
+        if self.customers is None and isinstance(between, float | np.ndarray) and not np.any(between):
+            raise abm.ParameterError("with no time between them and no limit, customers would arrive for ever")
+        self.arrivals = stream(1, "arrival", between)
         self.services = stream(2, "service", times("service", self.service, services))
         self.patiences = stream(3, "patience", times("patience", self.patience, lambda: math.inf))
         classes = sources.classes(self.priorities) if self.priorities is not None else 0
@@ -243,5 +250,7 @@ class QueueModel(abm.Model):
     @abm.reporter
     def utilization(self) -> float:
         """Share of the servers' time on duty spent serving"""
+        if self.time < self.warm_up:
+            return math.nan
         duty = self.on_duty.area()
         return self.busy.area() / duty if duty else 0.0

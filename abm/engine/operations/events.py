@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from abm.declarations import MISSING
 from abm.engine import types as t
 from abm.engine.operations import agents, calls, storing
 from abm.engine.operations.protocols import call, get_attribute, implements
@@ -28,7 +29,7 @@ def _code_of(e: Emitter, queue: Value, owner: Value, method: Value) -> Value:
             raise Unsupported("does not spell out a timer's method (give its name, as in set_timer(1.0, 'wake'))")
 
         def has_method(cls: type) -> bool | None:
-            return callable(e.layout.class_attribute(cls, text)) or None
+            return (e.layout.class_attribute(cls, text) is not MISSING and callable(getattr(cls, text))) or None
 
         def known(one: Value, cls: type) -> Value:
             classes = one.type.classes if isinstance(one.type, t.AgentType) else [cls]
