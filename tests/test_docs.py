@@ -6,7 +6,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", "docs/writing-models.md", *(str(p.relative_to(ROOT)) for p in ROOT.glob("docs/models/*.md"))]
+PAGES = [
+    "README.md",
+    "docs/writing-models.md",
+    "docs/events.md",
+    *(str(p.relative_to(ROOT)) for p in ROOT.glob("docs/models/*.md")),
+]
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))
