@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
@@ -10,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from abm.engine.markers import Component, Vector, unchecked
+from abm.engine.markers import Component, Vector, rare, unchecked
 from abm.errors import InputError
+from abm.randomness import Random
 
 MAX_STATES = 2000  # the matrices are dense
-_BITS = 62  # random bits for a move: the low ones pick a cell, and the rest one of its two moves
 _TOLERANCE = 1e-9
 _NAMES_LISTED = 10
 
@@ -127,22 +126,37 @@ class AbsorbingChain(Component):
             cuts.append(cut)
             picks.append(np.column_stack([cells, cells[alias]]))
         chosen = np.ravel(picks)
-        self._cuts: Vector = (np.ravel(cuts) * 2.0 ** (_BITS - self._cell_bits)).astype(np.int64).data
+        # A random word's low bits pick the cell. The rest nearly always tell which side of its cut they fall.
+        fractions, wholes = np.modf(np.ravel(cuts) * (2.0**32 / width))
+        self._cuts: Vector = wholes.astype(np.int64).data
+        self._fine_cuts: Vector = fractions.data
         self._next: Vector = self._targets[chosen].astype(np.int32).data
-        self._earned: Vector = self._rewards[chosen].astype(np.float64).data
+        counts = not (self._rewards % 1).any() and abs(self._rewards).max() < 2**31
+        self._earned: Vector = self._rewards[chosen].astype(np.int32 if counts else np.float64).data
         self._ends: Vector = self._absorbs.copy().data
 
-    def move(self, state: int, stream: random.Random) -> tuple[int, float]:
-        """One random move from the state at this position: the next state's position, and the reward."""
+    def move(self, state: int, stream: Random) -> tuple[int, float]:
+        """One random move from the state at this position: the next state's position, and the reward.
+
+        The reward is an int if all the chain's rewards are whole numbers.
+        """
         if not 0 <= state < len(self._ends):
             raise IndexError(f"the chain has no state at position {state}")
-        return self._move_from(state, stream.getrandbits(_BITS))
+        return self._move_from(state, stream)
 
     @unchecked
-    def _move_from(self, state: int, bits: int) -> tuple[int, float]:
-        cell = state * self._width + (bits & self._width - 1)
-        pick = 2 * cell + (bits >> (self._cell_bits & 63) >= self._cuts[cell])
+    def _move_from(self, state: int, stream: Random) -> tuple[int, float]:
+        word = stream._word()
+        cell = state * self._width + (word & self._width - 1)
+        point, cut = word >> (self._cell_bits & 31), self._cuts[cell]
+        pick = 2 * cell + (point > cut)
+        if point == cut:
+            pick += self._is_past_fine_cut(cell, stream)
         return self._next[pick], self._earned[pick]
+
+    @rare
+    def _is_past_fine_cut(self, cell: int, stream: Random) -> bool:
+        return stream.random() >= self._fine_cuts[cell]  # type: ignore[no-any-return]
 
     def absorbs(self, state: int) -> bool:
         """Whether the state at this position is never left."""

@@ -1,4 +1,3 @@
-import random
 from collections import Counter
 
 import numpy as np
@@ -45,7 +44,7 @@ def test_fitting_keeps_each_reward_of_a_move():
 
 @pytest.mark.parametrize("state", [0, 1, 3])
 def test_moves_follow_the_matrix(state):
-    chain, stream = abm.AbsorbingChain(TOY, normalize=True), random.Random(1)
+    chain, stream = abm.AbsorbingChain(TOY, normalize=True), abm.Model(rng=1).random
     seen = Counter(chain.move(state, stream)[0] for _ in range(20_000))
     chances = chain.matrix.loc[state].loc[lambda row: row > 0]
     assert sorted(seen) == list(chances.index)
@@ -53,6 +52,17 @@ def test_moves_follow_the_matrix(state):
     assert chain.move(8, stream) == (8, 0)
     with pytest.raises(IndexError):
         chain.move(-1, stream)
+
+
+def test_a_chance_too_small_for_one_random_word():
+    chain, stream = abm.AbsorbingChain([[0, 2.0**-34, 1 - 2.0**-34]]), abm.Model(rng=1).random
+    words = stream._word
+    taken = 0
+    for _ in range(2000):
+        lowest = iter([0])  # one word in 2**32, and the move should have a quarter of that
+        stream._word = lambda lowest=lowest: next(lowest, words())
+        taken += chain.move(0, stream)[0] == 1
+    assert stats.binomtest(taken, 2000, 0.25).pvalue > 0.001
 
 
 @pytest.mark.parametrize(

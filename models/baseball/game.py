@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any, ClassVar
 
 import numpy as np
@@ -78,7 +79,8 @@ class BaseballGame(abm.Model):
     won_at_home: int = 0
 
     def setup(self) -> None:
-        self.home_chain, self.away_chain = transition_chain(self.home), transition_chain(self.away)
+        self.home_chain = transition_chain(self.home)
+        self.away_chain = copy.copy(transition_chain(self.away))  # one object in both places would compile apart
         start = state_of(SECOND if self.extra_runner else 0, 0)
         if not any(chain.expected_reward().iloc[start] > 0 for chain in (self.home_chain, self.away_chain)):
             raise abm.ParameterError("neither team's plays can score in an extra inning, so a tie would never end")

@@ -11,9 +11,10 @@ from abm.models.baseball.states import BASES, OVER, state_of
 from abm.models.baseball.transitions import transition_chain
 
 if TYPE_CHECKING:  # a narrow field is read as a plain int
-    Small = int
+    Small = Count = int
 else:
     Small = np.int8
+    Count = np.int32
 
 PLAYS_HELP = "a play-by-play file or table of transitions; by default the 2019 season"
 MOST_AGENTS = 100_000_000
@@ -24,7 +25,7 @@ class Inning(abm.Agent):
 
     bases: Small = 0  # a sum of FIRST, SECOND and THIRD
     outs: Small = 0
-    runs: int = 0
+    runs: Count = 0
     left_on_base: Small = 0
 
     def step(self) -> None:
@@ -37,10 +38,8 @@ class Inning(abm.Agent):
 
     def play_from(self, chain: abm.AbsorbingChain) -> None:
         """A play drawn from those that were seen in this state."""
-        if not (0 <= self.bases < 8 and 0 <= self.outs < 3):
-            raise ValueError(f"there is no play with bases {self.bases} and {self.outs} out")
         before = state_of(self.bases, self.outs)
-        if chain.absorbs(before):
+        if not (0 <= self.bases < 8 and 0 <= before < OVER) or chain.absorbs(before):
             raise abm.InputError(f"there are no plays from bases {self.bases:03b} with {self.outs} out")
         after, runs = chain.move(before, self.random)
         self.runs += int(runs)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import functools
 import os
 from pathlib import Path
@@ -52,7 +51,7 @@ def _checked(given: pd.DataFrame) -> pd.DataFrame:
 def transition_chain(plays: Any = None) -> abm.AbsorbingChain:
     """The chain over `STATES` whose rewards are runs. A state that was never seen absorbs."""
     if plays is None:
-        return copy.copy(_chain_2019())
+        return _chain_2019()
     counts = transition_counts(plays)
     if not counts["count"].any():
         raise abm.InputError("there are no plays to count")

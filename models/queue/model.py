@@ -51,6 +51,7 @@ class QueueModel(abm.Model):
     places: float = math.inf
     staff: int = 0  # servers who may start a service now
     first_idle: Server | None = None
+    averaged_from: float = 0.0
     waits: int = 0
     total_wait: float = 0.0
 
@@ -72,7 +73,7 @@ class QueueModel(abm.Model):
         self.set_up_customers()
         self.line_length, self.busy = abm.TimeWeighted(self), abm.TimeWeighted(self)
         self.on_duty = abm.TimeWeighted(self, self.staff)  # with those who stay on to finish a service
-        self.set_timer(self.warm_up, "end_warm_up")
+        self.set_timer(self.averaged_from, "end_warm_up")
         self.set_timer(0.0, "plan_shift")  # so that shifts are compiled in, whatever the parameters
         self.plan_arrival()
 
@@ -93,7 +94,9 @@ class QueueModel(abm.Model):
         given = [name for name in ("trace", "interarrival", "arrival_rates") if getattr(self, name) is not None]
         if len(given) > 1:
             raise abm.ParameterError(f"{given[0]} and {given[1]} both say when customers arrive; give one")
-        trace = {} if self.trace is None else dict(read_trace(self.trace).items())
+        observed = None if self.trace is None else read_trace(self.trace)
+        trace = {} if observed is None else dict(observed.items())
+        self.averaged_from = max(self.warm_up, 0.0 if observed is None else observed.attrs["opening"])
         if trace and "service" not in trace and self.service is None:
             raise abm.InputError("the trace has no column 'service'; add it, or give the parameter service")
 
@@ -250,7 +253,7 @@ class QueueModel(abm.Model):
     @abm.reporter
     def utilization(self) -> float:
         """Share of the servers' time on duty spent serving"""
-        if self.time < self.warm_up:
+        if self.time < self.averaged_from:
             return math.nan
         duty = self.on_duty.area()
         return self.busy.area() / duty if duty else 0.0

@@ -23,6 +23,7 @@ def read_trace(source: str | os.PathLike[str] | pd.DataFrame) -> pd.DataFrame:
     """Customers in order of `arrival`, with `service`, `patience` and `priority` where the table has them.
 
     Clock times and ISO date-times become minutes from the first day's midnight, and h:mm:ss durations minutes.
+    `attrs["opening"]` is then the first arrival, and otherwise 0.
     """
     if isinstance(source, pd.DataFrame):
         if "arrival" not in source:
@@ -39,6 +40,8 @@ def read_trace(source: str | os.PathLike[str] | pd.DataFrame) -> pd.DataFrame:
     trace = pd.DataFrame({name: _checked(table, name) for name in table.columns})
     if trace["arrival"].min() > _LATEST_START:
         raise row_error(table, table.index[0], "arrival looks like a timestamp; count time from the opening")
+    by_the_clock = table["arrival"].dtype.kind not in "iuf" and ":" in str(table["arrival"].iloc[0])
+    trace.attrs["opening"] = float(trace["arrival"].min()) if by_the_clock else 0.0
     return trace.sort_values("arrival", kind="stable", ignore_index=True)
 
 
@@ -82,7 +85,8 @@ def _as_minutes(column: Any, is_moment: bool) -> Any:
         opening = pd.to_datetime(texts[moments == moments.min()].head(1), format="ISO8601").dt.normalize()
         return ((moments - pd.to_datetime(opening, utc=True).min()) / _MINUTE).to_numpy(float, na_value=math.nan)
     if ":" not in first:
-        return pd.to_numeric(texts, errors="coerce").to_numpy(float, na_value=math.nan)
+        plain = texts.mask(texts.str.match(r"0\d", na=False))  # 0830 is more likely a time of day than a number
+        return pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=math.nan)
     short = texts.str.count(":") == 1
     # As a duration, 2:30 may be minutes or hours.
     clocks = texts.mask(short, texts + ":00").where(texts.str.fullmatch(_CLOCK, na=False) & (~short | is_moment))

@@ -222,6 +222,10 @@ def test_forms_of_a_trace(tmp_path, text):
     assert read_trace(tmp_path / "day.csv").to_dict("list") == {"arrival": [480, 481.5], "service": [1, 2.5]}
 
 
+def test_the_night_before_a_trace_by_the_clock_is_not_idle_time():
+    assert run(trace=pd.DataFrame({"arrival": ["9:00", "9:03"], "service": [2, 1]})).utilization() == 0.75
+
+
 def test_a_file_of_observed_times(tmp_path):
     (tmp_path / "times.csv").write_text("minutes\n1.5\n4\n")
     assert set(run(service=str(tmp_path / "times.csv")).records()["service"]) == {1.5, 4}
@@ -237,6 +241,7 @@ def test_a_file_of_observed_times(tmp_path):
         ("arrival,service\n1,1\n2,\n", "line 3: service has no value"),
         ("arrival,service\n1,1\nsoon,1\n", "line 3: arrival is 'soon'"),
         ("arrival,service\n1,2:30\n", "line 2: service is '2:30'"),
+        ("arrival,service\n0830,1\n", "arrival is '0830'"),
         ("arrival,service\n1700000000,1\n", "timestamp"),
     ],
 )

@@ -94,8 +94,8 @@ def draw_length(model: Any, ax: Axes, lengths: pd.Series[int]) -> None:
         ax.fill_between(band.index, band["min"], band["max"], step="post", color=PALETTE[0], linewidth=0)
     mean = model.line_length.mean()
     ax.axhline(mean, color=PALETTE[5], linestyle="--", label=f"mean over time {mean:.3g}")
-    if model.warm_up:
-        ax.axvspan(0, min(model.warm_up, model.time), color=EMPTY, zorder=0, label="warm-up")
+    if model.averaged_from:
+        ax.axvspan(0, min(model.averaged_from, model.time), color=EMPTY, zorder=0, label="left out of the averages")
     ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="time", ylabel="customers in line", ylim=(0, None))
     _finish(ax)
