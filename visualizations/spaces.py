@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from abm.agentset import AgentSet
 from abm.errors import InputError, suggest
@@ -201,7 +202,7 @@ class PointsView(SpaceView):
         moving = [agent for agent in shown if isinstance(model.schedule, Motion) and isinstance(agent, Particle)]
         trails = [model.schedule.trail(agent)[:, :2] for agent in moving]
         self._trails.set(segments=trails, color=colors[[shown[agent] for agent in moving]])
-        self._fit(points[np.isfinite(points[:, 0])], trails)
+        self._fit(points[list(shown.values()) if few else np.isfinite(points[:, 0])], trails)
         self._write_names([(getattr(agent, "name", ""), points[i]) for agent, i in shown.items()])
 
     def _write_names(self, named: list[tuple[Any, NDArray[Any]]]) -> None:
@@ -247,12 +248,13 @@ class OpenSpaceView(PointsView):
     def _fit(self, points: NDArray[Any], trails: list[NDArray[Any]]) -> None:
         if not len(points):
             return
-        middle = np.median(points, axis=0)
         paths = trails or [points]
-        if self.zoom == "inner" and trails:
-            paths = sorted(trails, key=lambda path: abs(path - middle).max())[: max(2, len(trails) // 2)]
-        elif self.zoom == "inner":
-            paths = [points[np.argsort(abs(points - middle).max(axis=1))[: max(2, len(points) // 2)]]]
+        if self.zoom == "inner":
+            half = min(max(2, len(points) // 2), len(points))
+            # The middle is the agent, of a sample, that has half of all the others nearest.
+            distances = cdist(points[:: 1 + len(points) // 50], points)
+            nearest = np.argsort(distances[np.partition(distances, half - 1)[:, half - 1].argmin()])[:half]
+            paths = [trails[i] for i in nearest] if len(trails) == len(points) else [points[nearest]]
         seen = np.concatenate(paths)
         # The frame stays until something leaves it, and never narrows, so that a film does not jitter.
         box = self._boxes.get(self.zoom)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _BRIEFEST_ENCOUNTER, _SHORTEST_STEP = 2e-11, 2e-15
 _LARGEST_ERROR_AT_A_JUMP = 1e-8
 _MOST_TINY_STEPS = 10_000
+_NEW_CLASS = -1  # ends a slice, so that the class's laws are noted before the next
 
 
 class MotionError(InputError):
@@ -119,9 +120,10 @@ class Motion(Scheduler):
         model = self.model
         while True:
             if not self.under_way:
-                # A rule may have made a particle of a new class, whose laws are noted between slices.
-                if self.population.is_untidy() or len(self.population.classes) != self.classes_noted:
+                if self.population.is_untidy():
                     return UNTIDY
+                if len(self.population.classes) != self.classes_noted:
+                    return _NEW_CLASS
                 if model._time >= self.until or not model.running:
                     return FINISHED
                 self.round_due = math.floor(model._time) + 1.0 if self.stepping else math.inf
