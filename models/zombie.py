@@ -102,7 +102,7 @@ class ZombieModel(Outbreak):
 
     def l_shape(self) -> NDArray[Any]:
         places = np.arange(self.size)
-        return np.logical_or.outer(places[::-1] < self.refuge, places < self.refuge)  # type: ignore[no-any-return]
+        return np.logical_or.outer(places[::-1] < self.refuge, places < self.refuge)
 
     def given_mask(self) -> NDArray[Any]:
         given = self.safe

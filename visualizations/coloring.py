@@ -80,7 +80,8 @@ class Coloring:
         values = np.nan_to_num(values.astype(float), posinf=0, neginf=0)
         low, high = self._ground = min(self._ground[0], values.min()), max(self._ground[1], values.max())
         self._extras[f"darker: more {name}"] = OTHER
-        return _GREYS.take(((values - low) * (255 / ((high - low) or 1))).astype(np.uint8))
+        shades: NDArray[np.uint8] = ((values - low) * (255 / ((high - low) or 1))).astype(np.uint8)
+        return _GREYS.take(shades)
 
     def agent_colors(self, model: Model) -> list[tuple[type[Agent], _Pixels]]:
         """Classes in the order to paint them, with one pixel or one for each agent, subclasses included."""

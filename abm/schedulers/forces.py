@@ -179,12 +179,39 @@ class Forces(Component):
             for i in range(j if self.present[j] else 0):
                 if self.present[i]:
                     dx, dy, dz = self._offset(base, shift, i, j)
-                    squared, a, b = dx * dx + dy * dy + dz * dz, self.first + i, self.first + j
-                    one, other = presumed(self.population, a, self.classes), presumed(self.population, b, self.classes)
-                    pull, back = _mutual(one, other, squared)
-                    if abs(pull) + abs(back) > tightest[0]:
-                        tightest = abs(pull) + abs(back), a, b, squared
+                    squared = dx * dx + dy * dy + dz * dz
+                    if (strength := self._strength(i, j, squared)) > tightest[0]:
+                        tightest = strength, self.first + i, self.first + j, squared
         return tightest
+
+    @unchecked
+    def sharpest_pass(self, base: Vector, shift: Vector, step: float) -> tuple[float, int, int, float]:
+        """Of the pairs that flash past each other in a step, the largest deflection, its rows and least distance².
+
+        An estimate of the step's error can miss these, since the forces are sampled on either side.
+        """
+        sharpest = 0.0, 0, 0, 0.0
+        for j in range(self.places if self.paired else 0):
+            for i in range(j):
+                x, y, z = self._offset(base, None, i, j)
+                dx, dy, dz = self._offset(shift, None, i, j)
+                moved = dx * dx + dy * dy + dz * dz
+                if x * x + y * y + z * z < 2 * moved and self.present[i] and self.present[j]:
+                    share = min(max(-(x * dx + y * dy + z * dz) / moved, 0.0), 1.0)
+                    x, y, z = x + share * dx, y + share * dy, z + share * dz
+                    squared = max(x * x + y * y + z * z, 1e-30 * moved)  # no nearer than rounding can tell
+                    if 16 * squared < moved:
+                        angle = 2 * self._strength(i, j, squared) * squared * step * step / moved
+                        if angle > sharpest[0]:
+                            sharpest = angle, self.first + i, self.first + j, squared
+        return sharpest
+
+    @rare
+    @unchecked
+    def _strength(self, i: int, j: int, squared_distance: float) -> float:
+        one = presumed(self.population, self.first + i, self.classes)
+        pull, back = _mutual(one, presumed(self.population, self.first + j, self.classes), squared_distance)
+        return abs(pull) + abs(back)
 
 
 @unchecked

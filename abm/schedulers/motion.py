@@ -219,12 +219,16 @@ class Motion(Scheduler):
 
     @unchecked
     def _is_accurate(self, step: float, error: float) -> bool:
-        if error <= self.tolerance:
+        integrator: Any = self.integrator
+        deflection, one, other, squared = self.forces.sharpest_pass(integrator.state, integrator.shift, step)
+        if error <= self.tolerance and deflection <= self.tolerance:
             return True
         if self.next_step > _SHORTEST_STEP * self._time_scale():
-            self._plan_next_step(step, error)
+            self._plan_next_step(step, max(error, deflection))
             return False
         # No step is short enough to straddle the moment when a force is switched on, but this one will do.
+        if deflection > _LARGEST_ERROR_AT_A_JUMP:
+            self._refuse_encounter(one, other, squared)
         if not error < _LARGEST_ERROR_AT_A_JUMP:
             self._refuse_abrupt_force()
         return True

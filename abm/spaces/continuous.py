@@ -291,6 +291,6 @@ class Continuous(Space):
     def positions(self, cls: type = mesa.Agent) -> NDArray[np.float64]:
         """A row of coordinates for each agent of a class, in the order of `model.column`; NaN if not placed."""
         rows = self.population.select(cls)
-        points = np.column_stack([np.asarray(side.at)[rows] for side in self._sides()])
+        points: NDArray[Any] = np.column_stack([np.asarray(side.at)[rows] for side in self._sides()])
         points[np.asarray(self.bins)[rows] == NOWHERE] = np.nan
         return points

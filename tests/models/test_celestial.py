@@ -118,12 +118,13 @@ def test_a_near_collision_is_resolved_or_refused(closest, centre, drift):
         assert math.dist(apart, -kepler(a, 1 - closest / a, 1.5 * math.pi)) < 1e-6
 
 
-def test_a_fast_flyby_is_not_stepped_over():
-    mass, speed, miss = 1e-9, 0.5, 1e-7
+@pytest.mark.parametrize(("mass", "miss", "precision"), [(1e-9, 1e-7, 1e-6), (1e-16, 1e-11, 1e-3)])
+def test_a_fast_flyby_is_not_stepped_over(mass, miss, precision):
+    speed = 0.5
     model = system(table(("rock", mass, 0, 0, 0, 0), ("probe", 0, -10.123, miss, speed, 0)))
     model.run_for(40)
     probe = model.body("probe")
-    assert math.atan2(-probe.vy, probe.vx) == pytest.approx(2 * math.atan(G * mass / (miss * speed**2)), rel=1e-6)
+    assert math.atan2(-probe.vy, probe.vx) == pytest.approx(2 * math.atan(G * mass / (miss * speed**2)), rel=precision)
 
 
 def test_softening_lets_bodies_pass_through_each_other():
