@@ -8,6 +8,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [
     "README.md",
+    "docs/motion.md",
     "docs/writing-models.md",
     "docs/events.md",
     *(str(p.relative_to(ROOT)) for p in ROOT.glob("docs/models/*.md")),
