@@ -1,0 +1,43 @@
+"""Every run's value at shared times, read from the stored series in bounded memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Parts = Iterable[tuple[NDArray[np.intp], pa.Table]]
+_MOST_TIMES = 1001
+_MOST_CELLS = 4_000_000
+
+
+def shared_times(parts: Parts, ends: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The times of the regular records, and the latest end. Each run's own last moment would swamp them."""
+    latest = np.nanmax(ends)
+    times = np.array([0.0, latest])
+    for rows, table in parts:
+        recorded = table["time"].to_numpy()
+        times = np.union1d(times, recorded[recorded < ends[rows]])
+        if len(times) > _MOST_TIMES:
+            return np.linspace(0, latest, _MOST_TIMES)
+    return times if latest else times[:1]
+
+
+def values_at(
+    times: NDArray[np.float64], read: Callable[[], Parts], ends: NDArray[np.float64], carried: NDArray[np.bool_]
+) -> Iterator[tuple[float, NDArray[np.float64]]]:
+    """Each time, with every run's latest record by then. After its end a run has NaN, unless it is `carried`."""
+    width = max(1, _MOST_CELLS // len(ends))
+    for start in range(0, len(times), width):
+        block = times[start : start + width]
+        values = np.full((len(block), len(ends)), np.nan)
+        for rows, table in read():
+            runs, places = np.unique(rows, return_inverse=True)
+            latest = np.full((len(block) + 1, len(runs)), -1)
+            np.maximum.at(latest, (np.searchsorted(block, table["time"].to_numpy()), places), np.arange(len(rows)))
+            recorded = np.append(table.column(1).cast(pa.float64(), safe=False).to_numpy(), np.nan)
+            values[:, runs] = recorded[np.maximum.accumulate(latest[:-1])]
+        for time, row in zip(block.tolist(), values, strict=True):
+            yield time, np.where(carried | (ends >= time), row, np.nan)

@@ -1,0 +1,141 @@
+"""The job that workers do: runs of one model, turned into rows."""
+
+from __future__ import annotations
+
+import copy
+import traceback
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from abm.discovery import agent_classes_of
+from abm.errors import InterpretedWarning
+from abm.experiments.columns import ERROR, FAILED, FINISHED, KEY, ORDER, RUN_COLUMNS, STOPPED, TRACEBACK, column
+from abm.experiments.designs import Design
+from abm.experiments.fingerprints import ATOMS, fingerprint, is_installed
+from abm.model import Engine, Model
+from abm.replication.parcels import global_generator
+from abm.running import Constructor, Run
+
+Task = tuple[int, int]  # a setting's position, and a replicate
+Notice = tuple[str, type[Warning]]
+MOST_ROWS = 100_000  # of series, after which a batch ends and is stored
+
+
+class Rows(NamedTuple):
+    runs: pa.Table
+    series: pa.Table
+    notices: frozenset[Notice] = frozenset()
+
+
+@dataclass
+class _Outcome:
+    task: Task
+    seed: int | None
+    status: str = FAILED
+    time: float | None = None
+    times: Sequence[float] = ()
+    records: Mapping[Any, Sequence[Any]] = field(default_factory=dict)
+    error: str | None = None
+    traceback: str | None = None
+
+
+@dataclass
+class Simulation:
+    constructor: Constructor
+    design: Design
+    fixed: dict[str, Any]
+    root: int
+    until: float | None
+    every: float | None
+    engine: Engine | None
+    code: str
+    _code_checked: bool = False
+
+    def __post_init__(self) -> None:
+        # Settled here, because a worker gets the classes without their module, and their members in another order.
+        cls = self.constructor.cls
+        fields: list[Any] = list(self.constructor.parameters.values())
+        if issubclass(cls, Model):
+            fields += [each for owner in (cls, *agent_classes_of(cls)) for each in owner._fields.values()]
+        for each in fields:
+            _ = each.kind
+
+    def start(self, task: Task) -> Run:
+        values = self.fixed | self.design.setting(task[0])
+        if any(type(value) not in ATOMS for value in values.values()):
+            # A run that changes a list or a graph must not change it for the next.
+            values = copy.deepcopy(values, {id(shared): shared for shared in map(global_generator, (0, 1))})
+        seed = self.design.seed(self.root, *task)
+        return Run(self.constructor, values, seed=seed, engine=self.engine, every=self.every, must_seed=False)
+
+    def __call__(self, tasks: Iterable[Task]) -> Rows:
+        outcomes, notices, rows = [], self._code_notices(), 0
+        for task in tasks:
+            outcomes.append(outcome := self._run(task, notices))
+            if (rows := rows + len(outcome.times)) >= MOST_ROWS:
+                break
+        return self._tabulate(outcomes)._replace(notices=frozenset(notices))
+
+    def _code_notices(self) -> set[Notice]:
+        """An installed model is not sent to workers, which import their own."""
+        cls, checked, self._code_checked = self.constructor.cls, self._code_checked, True
+        if checked or not is_installed(cls.__module__) or fingerprint(cls) == self.code:
+            return set()
+        message = f"a worker's {cls.__name__} differs from this process's; subclass an installed model to change it"
+        return {(message, UserWarning)}
+
+    def _run(self, task: Task, notices: set[Notice]) -> _Outcome:
+        run = None
+        try:
+            run = self.start(task)
+            run.run(self.until)
+            times, records = run.records()
+        except (Exception, SystemExit) as error:
+            message = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")
+            text = "".join(traceback.format_exception(error))
+            seed = self.design.seed(self.root, *task)
+            return _Outcome(task, seed, FAILED, run.time if run else None, error=message, traceback=text)
+        notices.update((message, InterpretedWarning) for message in run.notices)
+        if run.seed is None:
+            notices.add((f"{type(run.model).__name__} takes no rng, so its runs cannot be replayed", UserWarning))
+        return _Outcome(task, run.seed, STOPPED if run.stopped else FINISHED, run.time, times, records)
+
+    def lost(self, task: Task) -> Rows:
+        message = "its process died: it crashed, exited, or was killed for want of memory"
+        return self._tabulate([_Outcome(task, self.design.seed(self.root, *task), error=message, traceback="")])
+
+    def _tabulate(self, outcomes: list[_Outcome]) -> Rows:
+        positions, replicates = np.array([outcome.task for outcome in outcomes], np.int64).T
+        distinct, places = np.unique(positions, return_inverse=True)
+        keys = np.array([self.design.key(position) for position in distinct.tolist()], np.int64)[places]
+        labels = zip(*(self.design.labels(position) for position in distinct.tolist()), strict=True)
+        runs = {KEY: keys, ORDER: positions}
+        runs |= {name: column(cells).take(places) for name, cells in zip(self.design.columns(), labels, strict=True)}
+        runs |= {
+            "replicate": replicates,
+            "seed": pa.array([outcome.seed for outcome in outcomes], pa.int64()),
+            "status": pa.array([outcome.status for outcome in outcomes], pa.string()),
+            "time": pa.array([outcome.time for outcome in outcomes], pa.float64()),
+            ERROR: column([outcome.error for outcome in outcomes]),
+            TRACEBACK: column([outcome.traceback for outcome in outcomes]),
+        }
+        lengths = np.array([len(outcome.times) for outcome in outcomes])
+        series = {
+            KEY: keys.repeat(lengths),
+            "replicate": replicates.repeat(lengths),
+            "time": np.array([time for outcome in outcomes for time in outcome.times], np.float64),
+        }
+        lasts = pa.array(lengths.cumsum() - 1, mask=lengths == 0)
+        taken = {*runs, *RUN_COLUMNS}
+        for name in dict.fromkeys(name for outcome in outcomes for name in outcome.records):
+            values: list[Any] = []
+            for outcome in outcomes:
+                values += outcome.records.get(name) or [None] * len(outcome.times)
+            heading = f"{name} (reporter)" if name in taken else str(name)
+            series[heading] = column(values)
+            runs[heading] = series[heading].take(lasts)  # so both tables have one type for it
+        return Rows(pa.table(runs), pa.table(series))
