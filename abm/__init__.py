@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from abm.errors import RemovedAgentError as RemovedAgentError
     from abm.errors import SpaceError as SpaceError
     from abm.event_log import EventLog as EventLog
+    from abm.experiments import LatinHypercube as LatinHypercube
+    from abm.experiments import Morris as Morris
+    from abm.experiments import Saltelli as Saltelli
+    from abm.experiments import Sobol as Sobol
+    from abm.experiments import experiment as experiment
+    from abm.experiments import load_results as load_results
     from abm.loading import load_model as load_model
     from abm.markov import AbsorbingChain as AbsorbingChain
     from abm.model import Model as Model
@@ -56,7 +62,9 @@ _HOMES = {
     "Grid": "spaces.grid",
     "InputError": "errors",
     "InterpretedWarning": "errors",
+    "LatinHypercube": "experiments",
     "Model": "model",
+    "Morris": "experiments",
     "Motion": "schedulers.motion",
     "MotionError": "schedulers.motion",
     "Network": "spaces.network",
@@ -66,13 +74,17 @@ _HOMES = {
     "PoissonClocks": "schedulers.poisson",
     "RandomOrder": "schedulers.stepwise",
     "RemovedAgentError": "errors",
+    "Saltelli": "experiments",
     "Sequential": "schedulers.stepwise",
     "Simultaneous": "schedulers.simultaneous",
+    "Sobol": "experiments",
     "SpaceError": "errors",
     "Staged": "schedulers.stepwise",
     "TimeWeighted": "time_weighted",
     "WaitingLine": "waiting",
+    "experiment": "experiments",
     "load_model": "loading",
+    "load_results": "experiments",
     "model_array": "arrays",
     "param": "parameters",
     "read_network": "spaces.network_files",

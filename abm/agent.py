@@ -61,7 +61,7 @@ class AgentMeta(ABCMeta):
 
     def __setattr__(cls, name: str, value: Any) -> None:
         field = vars(cls).get("_fields", {}).get(name)
-        if field is None:
+        if field is None or isinstance(value, Field):  # the latter, as a class is unpickled
             super().__setattr__(name, value)
             return
         # Assigning to a field on the class changes its default.

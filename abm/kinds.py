@@ -31,6 +31,10 @@ class Kind:
     ready: type | None = None  # values of exactly this type go into a column as they are
     coded = False  # whether a column holds codes that need decoding
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # These two are recognised by identity.
+        return "OBJECT" if self is OBJECT else "TEXT" if self is TEXT else super().__reduce_ex__(protocol)
+
     def fit(self, value: Any, where: str) -> Any:
         """The value as a field of this kind returns it, or a FieldError that names `where`."""
         return value

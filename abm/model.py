@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import math
-import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Literal, NoReturn, TypeAlias
@@ -28,6 +27,7 @@ from abm.model_fields import read_model_fields
 from abm.parameters import ModelField, Parameter, unknown_parameter
 from abm.population import Population, row_numbers
 from abm.randomness import Random
+from abm.replication.seeds import as_seed
 from abm.reporters import reporter_names
 from abm.schedulers.base import Scheduler
 from abm.schedulers.events import EventQueue
@@ -80,7 +80,7 @@ class Model(HasTimers, mesa.Model):
             if name not in self.parameters:
                 raise unknown_parameter(type(self).__name__, name, list(self.parameters))
 
-        self.seed = _as_seed(rng)
+        self.seed = as_seed(rng)
         self.random = Random(self.seed)
         self.running = True
         self._rng: np.random.Generator | None = None
@@ -141,7 +141,7 @@ class Model(HasTimers, mesa.Model):
 
     def reset_rng(self, rng: Any = None) -> None:
         """Restart both random streams, from a new seed or the model's own."""
-        self.seed = self.seed if rng is None else _as_seed(rng)
+        self.seed = self.seed if rng is None else as_seed(rng)
         self._rng, self._rng_seed = None, self.seed
         self.random.seed(self.seed)
 
@@ -350,15 +350,3 @@ class Model(HasTimers, mesa.Model):
 
 
 _MUTABLE = (list, dict, set, np.ndarray)
-
-
-def _as_seed(rng: Any) -> int:
-    """A whole number that replays the run, whatever kind of seed was given."""
-    if rng is None:
-        return secrets.randbits(48)  # few enough digits to survive a spreadsheet
-    if isinstance(rng, int | np.integer) and rng >= 0:
-        return int(rng)
-    try:
-        return int(np.random.default_rng(rng).integers(2**48))
-    except (TypeError, ValueError):
-        raise ParameterError(f"the seed must be a whole number from 0 up, or a NumPy generator; not {rng!r}") from None

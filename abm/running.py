@@ -158,19 +158,22 @@ def mesa_collector(model: mesa.Model) -> mesa.DataCollector | None:
 class Run:
     """One run of a model. `every` is the interval between records: None for the first and last state only.
 
-    `engine` and `every` are left to the model unless given. `seed` is None if the model cannot be seeded.
+    `engine` and `every` are left to the model unless given. `seed` is None if the model cannot be seeded,
+    which is an error if a seed is given, unless `must_seed` is false.
     """
 
     def __init__(
         self,
-        cls: type[mesa.Model],
+        cls: type[mesa.Model] | Constructor,
         parameters: Mapping[str, Any] | None = None,
         *,
         seed: int | None = None,
         engine: Engine | None = None,
         every: float | None = MISSING,
+        must_seed: bool = True,
     ) -> None:
-        constructor = Constructor(cls)
+        constructor = cls if isinstance(cls, Constructor) else Constructor(cls)
+        cls = constructor.cls
         if seed is not None and not (isinstance(seed, numbers.Integral) and seed >= 0):
             raise ParameterError(f"the seed must be a whole number from 0 up, not {seed!r}")
         if engine == "compiled" and not issubclass(cls, Model):
@@ -187,7 +190,7 @@ class Run:
         self._simulator = supplied.get("simulator")
         self.model = model = constructor.build(parameters or {}, chosen, supplied)
         self.seed = chosen if constructor.took_seed(model, chosen) else None
-        if seed is not None and self.seed is None:
+        if must_seed and seed is not None and self.seed is None:
             raise ParameterError(f"{cls.__name__} cannot be seeded; its __init__ must take rng and pass it to super()")
         self._steps = 0
         self._times: list[float] = []  # of the rows of a Mesa collector, which does not keep them
@@ -259,6 +262,19 @@ class Run:
         if self._stock is not None:
             rows = len(next(iter(self._stock.model_vars.values())))
             self._times += [self.time] * (rows - len(self._times))
+
+    @property
+    def notices(self) -> set[str]:
+        """Why the model has run interpreted, where it was to be compiled."""
+        return self.model._runner._noticed if isinstance(self.model, Model) else set()
+
+    def records(self) -> tuple[list[float], dict[Any, list[Any]]]:
+        """The times and columns of `table`, which for a short run costs more to make than the run."""
+        if isinstance(self.model, Model) and self._stock is None:
+            columns = self.model._collector.model_vars
+            return self.model._collector._totals.times, columns
+        table = self.table()
+        return table.index.tolist(), {name: column.tolist() for name, column in table.items()}
 
     def table(self) -> pd.DataFrame:
         """The reporters, indexed by time."""

@@ -63,9 +63,9 @@ class Runner:
         return link
 
     def _notify(self, cause: str) -> None:
-        if cause not in self._noticed:
-            self._noticed.add(cause)
-            message = f"{cause}. That does not compile, so {type(self.model).__name__} runs interpreted"
+        message = f"{cause}. That does not compile, so {type(self.model).__name__} runs interpreted"
+        if message not in self._noticed:
+            self._noticed.add(message)
             warnings.warn(message, InterpretedWarning, stacklevel=1)
 
     def _new_link(self, driver: Any) -> Link:
