@@ -66,5 +66,5 @@ class Trails(Component):
         if (slot := self.slots.get(unique_id)) is None:
             return np.zeros((0, 3))
         written = self.written[slot]
-        ring: NDArray[np.float64] = np.asarray(self.points).reshape(-1, TRAIL_POINTS, 3)[slot]
-        return ring[np.arange(max(written - TRAIL_POINTS, 0), written) % TRAIL_POINTS]
+        ring = np.asarray(self.points).reshape(-1, TRAIL_POINTS, 3)[slot]
+        return np.array(ring[np.arange(max(written - TRAIL_POINTS, 0), written) % TRAIL_POINTS])
