@@ -152,7 +152,7 @@ def _scaled(parameter: Parameter, span: Any, unit: NDArray[np.float64], inner: N
         values = quantile(np.clip(inner, 2**-53, 1 - 2**-53)).tolist()
         whole = hasattr(getattr(span, "dist", None), "pmf")
         return [parameter.check(int(value) if whole and math.isfinite(value) else value) for value in values]
-    low, high = span if isinstance(span, tuple | list) and len(span) == 2 else (None, None)
+    low, high = span if isinstance(span, tuple | list) and len(span) == 2 else (math.nan, math.nan)
     if not all(isinstance(end, numbers.Real) and math.isfinite(end) for end in (low, high)) or not low < high:
         raise InputError(f"the range of {parameter.name} must be (low, high) or a SciPy distribution, not {span!r}")
     parameter.check(low)

@@ -38,7 +38,7 @@ def scenario_axis(constructor: Constructor, scenarios: Any, fixed: Mapping[str, 
         try:
             values = {name: _value(p, row, fixed, from_file) for name, p in parameters.items()}
         except InputError as error:
-            if from_file:
+            if from_file and isinstance(table, pd.DataFrame):
                 raise row_error(table, table.index[number], str(error)) from None
             raise InputError(f"scenario {number + 1}: {error}") from None
         rows.append(values | ({SCENARIO: str(row.get(SCENARIO) or "")} if SCENARIO in names else {}))

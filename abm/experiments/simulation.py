@@ -60,7 +60,8 @@ class Simulation:
         cls = self.constructor.cls
         fields: list[Any] = list(self.constructor.parameters.values())
         if issubclass(cls, Model):
-            fields += [each for owner in (cls, *agent_classes_of(cls)) for each in owner._fields.values()]
+            fields += cls._fields.values()
+            fields += [each for agent in agent_classes_of(cls) for each in agent._fields.values()]
         for each in fields:
             _ = each.kind
 

@@ -37,7 +37,7 @@ from abm.model import Engine, Model
 from abm.progress import progress_bar
 from abm.replication.precision import next_count
 from abm.replication.seeds import as_seed
-from abm.replication.workers import Lost, Workers
+from abm.replication.workers import Lost, Workers, check_workers
 from abm.running import Constructor
 
 _FIRST_LOOK = 30  # replicates before precision is judged; fewer may hide the spread
@@ -75,6 +75,7 @@ def experiment(
         raise InputError(f"an experiment takes a model's class or name, not {model!r}")
     first = _first_count(replicates, precision, max_replicates)
     _check_running(cls, until, every, engine)
+    check_workers(workers, executor)
     constructor = Constructor(cls)
     values = {name: constructor.parameter(name).check(value) for name, value in (fixed or {}).items()}
     root = as_seed(rng)

@@ -33,21 +33,22 @@ def describe(
 
 def paired(pairs: pd.DataFrame, level: float) -> dict[str, Any]:
     """Student's paired comparison of the columns `baseline` and `other`."""
-    differences, count = pairs["other"] - pairs["baseline"], len(pairs)
-    mean, error = np.float64(differences.mean()), np.float64(differences.sem())
+    sides = pairs.assign(difference=pairs["other"] - pairs["baseline"])
+    count, means, errors = len(pairs), sides.mean(), sides.sem()
+    mean, error = means["difference"], errors["difference"]
     low, high = mean_interval(mean, error, count, level)
     with np.errstate(invalid="ignore", divide="ignore"):
         chance = 1.0 if mean == error == 0 else 2 * special.stdtr(count - 1.0, -abs(mean / error))
     return {
         "pairs": count,
-        "baseline": pairs["baseline"].mean(),
-        "other": pairs["other"].mean(),
+        "baseline": means["baseline"],
+        "other": means["other"],
         "difference": mean,
         "mcse": error,
         "low": low,
         "high": high,
         "p_value": chance,
-        "unpaired_mcse": np.hypot(np.float64(pairs["baseline"].sem()), np.float64(pairs["other"].sem())),
+        "unpaired_mcse": np.hypot(errors["baseline"], errors["other"]),
     }
 
 
@@ -57,5 +58,5 @@ def equal_cells(cells: pd.Series[Any], value: Any) -> NDArray[np.bool_]:
     if isinstance(value, int | float) and cells.dtype.kind not in "biuf":  # numbers among text are stored as text
         return cells.isin([value, repr(float(value)).removesuffix(".0")]).to_numpy()
     if (cells == value).any() or not isinstance(value, float):
-        return (cells == value).to_numpy(bool)
+        return np.asarray(cells == value, bool)
     return np.isclose(cells.to_numpy(float), value, rtol=1e-12, atol=0)  # 0.3, where a range made 0.30000000000000004

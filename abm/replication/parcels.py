@@ -116,7 +116,7 @@ def _cached(function: Any, options: dict[str, Any]) -> Any:
     return functools.lru_cache(**options)(function)
 
 
-class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):
+class _Importer(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
     """Serves the modules that a job imports only once it is running."""
 
     def __init__(self) -> None:

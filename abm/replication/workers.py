@@ -49,6 +49,16 @@ class Lost(Generic[Item]):
     item: Item
 
 
+def check_workers(workers: int | None, executor: Any) -> None:
+    if workers is not None and not (isinstance(workers, numbers.Integral) and workers >= 1):
+        raise InputError(f"workers must be a whole number from 1 up, not {workers!r}")
+    if not (executor is None or isinstance(executor, str | concurrent.futures.Executor)):
+        if not is_dask_client(executor):
+            raise InputError(f"executor must be a Dask client, its address or an Executor; not {executor!r}")
+    if workers is not None and (isinstance(executor, str) or is_dask_client(executor)):
+        raise InputError("a cluster has its own workers; give workers or a cluster, not both")
+
+
 class Workers(Generic[Item, Result]):
     """Runs `job`, a function of an iterable of items. It must finish each item that it takes, and may stop early.
 
@@ -59,13 +69,7 @@ class Workers(Generic[Item, Result]):
     def __init__(
         self, job: Callable[[Iterable[Item]], Result], workers: int | None = None, executor: Any = None
     ) -> None:
-        if workers is not None and not (isinstance(workers, numbers.Integral) and workers >= 1):
-            raise InputError(f"workers must be a whole number from 1 up, not {workers!r}")
-        if not (executor is None or isinstance(executor, str | concurrent.futures.Executor)):
-            if not is_dask_client(executor):
-                raise InputError(f"executor must be a Dask client, its address or an Executor; not {executor!r}")
-        if workers is not None and (isinstance(executor, str) or is_dask_client(executor)):
-            raise InputError("a cluster has its own workers; give workers or a cluster, not both")
+        check_workers(workers, executor)
         self._job, self._width = job, int(workers or loky.cpu_count())
         self.in_process = executor is None and self._width == 1
         self._parcel = None if self.in_process else Parcel(job)
