@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from abm.cli.expectancy import show_run_expectancy
+from abm.cli.experiment import run_experiment
 from abm.cli.listing import list_models
 from abm.cli.run import run_model
 from abm.cli.serve import serve_models
@@ -13,6 +14,7 @@ from abm.cli.serve import serve_models
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("list")(list_models)
 app.command("run")(run_model)
+app.command("experiment")(run_experiment)
 app.command("run-expectancy")(show_run_expectancy)
 app.command("serve")(serve_models)
 

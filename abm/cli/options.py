@@ -24,12 +24,12 @@ Engine = Annotated[EngineName | None, typer.Option(help="By default auto, which 
 Traceback = Annotated[bool, typer.Option("--traceback", help="On an error, show Python's whole traceback.")]
 
 
-def split_settings(settings: list[str] | None) -> dict[str, str]:
+def split_settings(settings: list[str] | None, option: str = "--set", example: str = "size=50") -> dict[str, str]:
     """The text for each name. The later of two wins, so that a command can be amended at its end."""
     texts = {}
     for setting in settings or ():
         name, equals, text = setting.partition("=")
         if not equals or not name.strip():
-            raise InputError(f"--set takes NAME=VALUE, as in --set size=50; not {setting!r}")
+            raise InputError(f"{option} takes NAME=VALUE, as in {option} {example}; not {setting!r}")
         texts[name.strip()] = text
     return texts
