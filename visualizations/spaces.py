@@ -210,7 +210,7 @@ class PointsView(SpaceView):
         # Labels are reused, since a live view redraws its background whenever an artist comes or goes.
         for _ in range(len(self._names), len(named)):
             label = self.ax.annotate("", (0, 0), xytext=(0, 0), textcoords="offset points", fontsize="small")
-            label.set_in_layout(False)
+            label.set(in_layout=False, zorder=4)
             self._names.append(label)
         for label in self._names:
             label.set_text("")
