@@ -86,7 +86,8 @@ class AbsorbingChain(Component):
         if count > MAX_STATES:
             raise InputError(f"a chain can have {MAX_STATES:,} states, and this one has {count:,}")
         self._labelled = states is not None
-        self.states = pd.Index(range(count) if states is None else states, name="state", tupleize_cols=False)
+        labels: Any = range(count) if states is None else states
+        self.states: pd.Index[Any] = pd.Index(labels, name="state", tupleize_cols=False)
         if len(self.states) != count or not self.states.is_unique:
             raise InputError(f"states must be {count} different labels")
 

@@ -11,7 +11,8 @@ from abm.models.baseball.states import BASES, OVER, state_of
 from abm.models.baseball.transitions import transition_chain
 
 if TYPE_CHECKING:  # a narrow field is read as a plain int
-    Small = Count = int
+    Small = int
+    Count = int
 else:
     Small = np.int8
     Count = np.int32

@@ -126,13 +126,13 @@ def draw_margins(model: Any, ax: Axes) -> None:
         label = f"{team} wins {len(won) / games:.1%}{' so far' * model.running} (standard error {error:.1%})"
         ax.bar(sizes, counts / games, color=color, label=label)
     _label_shares(ax, f"Margins: {len(margins):,} of {model.games:,} games decided", "home team's lead at the end")
-    ax.margins(y=0.22)
 
 
 def _label_shares(ax: Axes, title: str, quantity: str) -> None:
     ax.set(title=literal(title), xlabel=quantity)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.margins(y=0.22)  # room for the legend
     ax.legend(frameon=False, loc="upper right")
     plain_axes(ax)
 

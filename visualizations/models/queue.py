@@ -62,7 +62,8 @@ class Counter:
             dots.set_offsets(places)
             ranks = np.clip([one.priority for one in group if one is not None], 0, len(_CLASS_COLORS) - 1)
             dots.set_facecolor([_CLASS_COLORS[int(rank)] for rank in ranks])
-        self.heading.set_text(f"Time {model.time:,.1f}: {model.busy.value:,.0f} of {model.staff:,} servers busy")
+        more = f" ({len(busy)} shown)" * (model.count_agents(Server) > len(busy))
+        self.heading.set_text(f"Time {model.time:,.1f}: {model.busy.value:,.0f} of {model.staff:,} servers busy{more}")
         hidden = f" (the first {len(in_line)} shown)" * (model.waiting() > len(in_line))
         self.footer.set_text(f"{model.waiting():,} waiting{hidden}; {model.departed:,} have left")
 
