@@ -6,6 +6,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import EllipsisType
 from typing import Any, ClassVar, Literal, NoReturn, TypeAlias
 
 import mesa
@@ -65,9 +66,10 @@ class Model(HasTimers, mesa.Model):
         rng: Any = None,
         engine: Engine = "auto",
         collect_every: float | None = 1,
-        collect_agents_every: float | None = MISSING,
-        **parameters: Any,
+        collect_agents_every: float | EllipsisType | None = ...,  # SolaraViz would take MISSING for no default
+        **kwargs: Any,
     ) -> None:
+        parameters = kwargs  # the SolaraViz of Mesa 3.3 passes parameters only to an argument of that name
         # Mesa's own constructor is passed over: it builds a clock and a registry that this class replaces.
         super(mesa.Model, self).__init__()
         if "seed" in parameters:  # Mesa's older name for it
@@ -92,7 +94,7 @@ class Model(HasTimers, mesa.Model):
         self._by_type = AgentsByType()
         self._by_type.population = population
         self._runner = Runner(self, engine)
-        agents_every = collect_every if collect_agents_every is MISSING else collect_agents_every
+        agents_every = collect_every if collect_agents_every is ... else collect_agents_every
         self._collector = self.datacollector = Collector(self, collect_every, agents_every)
         # Shadows the class's `step`, which then stays free for a subclass to override, as in Mesa.
         self.step = self._step_once  # type: ignore[method-assign]
