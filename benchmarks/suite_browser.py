@@ -28,7 +28,7 @@ PAUSE_SECONDS = """() => new Promise(resolve => {
     const start = performance.now();
     let answered = start;
     const observer = new MutationObserver(() => { answered = performance.now(); });
-    for (const part of document.querySelectorAll('.abm-clock, .abm-buttons'))
+    for (const part of document.querySelectorAll('.abm-clock, .abm-buttons .v-btn__content'))
         observer.observe(part, {subtree: true, characterData: true, childList: true});
     for (const picture of document.querySelectorAll('.abm-picture'))
         picture.addEventListener('load', () => { answered = performance.now(); });

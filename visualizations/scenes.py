@@ -12,9 +12,9 @@ from typing import Any, Protocol
 from matplotlib.axes import Axes
 
 from abm.model import Model
-from abm.visualizations.coloring import Coloring
+from abm.visualizations.coloring import BY_CLASS, Coloring, color_fields
 from abm.visualizations.crowd import CrowdView
-from abm.visualizations.mesa_spaces import MesaSpaceView, mesa_space
+from abm.visualizations.mesa_spaces import MesaSpaceView, mesa_space, state_attributes
 from abm.visualizations.spaces import SpaceView, draw_space, view_class
 
 
@@ -62,6 +62,13 @@ def agents_view(model: Any) -> type[SpaceView] | None:
     return view_class(model) or (CrowdView if model.count_agents() else None)
 
 
+def scene_fields(model: Any) -> list[str]:
+    """What `color_by` can be for this model's scene."""
+    if _own_drawing(model) is None and mesa_space(model) is not None:
+        return [*state_attributes(model), BY_CLASS]
+    return color_fields(model) if agents_view(model) else []
+
+
 def draw_scene(model: Any, ax: Axes, color_by: str | None = None, *, zoom: str | None = None) -> Scene:
     """Draw the model as it is now: in its own way, or else its space, or else just its agents."""
     if (draw := _own_drawing(model)) is not None:
@@ -70,7 +77,7 @@ def draw_scene(model: Any, ax: Axes, color_by: str | None = None, *, zoom: str |
         updates = hasattr(drawn, "update") and not type(drawn).__module__.startswith(("matplotlib.", "builtins"))
         return drawn if updates else Redrawn(draw, ax)
     if mesa_space(model) is not None:
-        return MesaSpaceView(model, ax)
+        return MesaSpaceView(model, ax, color_by)
     if isinstance(model, Model) and view_class(model) is None:
         return CrowdView(model, ax, Coloring(model, color_by))
     return draw_space(model, ax, color_by, zoom=zoom)

@@ -27,6 +27,9 @@ class Own(abm.Model):
         ax.bar([0], [self.height + self.time], color="#ff00ff")
         ax.set_ylim(0, 10)
 
+    def records(self):
+        raise abm.InputError("there are none")
+
     @abm.reporter
     def said(self):
         return self.mood
@@ -67,17 +70,22 @@ def Stock():
     )
 
 
-def route(path, make):
-    return solara.Route(path, component=solara.component(lambda: make()))
+def route(path, *arguments, **options):
+    @solara.component
+    def Page():
+        ModelPage(*arguments, **options)
+
+    return solara.Route(path, component=Page)
 
 
 if __name__ == "__main__":
     routes = [
         *site.gallery_routes("python"),  # to save time; Town runs compiled
-        route("own", lambda: ModelPage(Own)),
-        route("crowd", lambda: ModelPage(Crowd, engine="python")),
-        route("plain", lambda: ModelPage(abm.load_model("mesa.examples:Schelling"), {"seed": "1"})),
-        route("mixed", lambda: ModelPage(Town, components=[make_plot_component("share")])),
+        route("own", Own),
+        route("crowd", Crowd, engine="python"),
+        route("plain", abm.load_model("mesa.examples:Schelling"), {"seed": "1"}),
+        route("town", Town, {"size": "30", "seed": "1"}, engine="python"),
+        route("mixed", Town, {"size": "30", "seed": "1"}, engine="python", components=[make_plot_component("share")]),
         solara.Route("stock", component=Stock),
     ]
     listener = server.listen("127.0.0.1", 0)

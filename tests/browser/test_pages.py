@@ -170,19 +170,19 @@ def test_the_gallery_leads_to_each_model_and_back(new_tab, address):
 
 
 def test_a_tab_plays_and_pauses_while_another_stands_still(new_tab, address):
-    other, tab = new_tab().open(f"{address}/voter"), new_tab().open(f"{address}/voter")
+    other, tab = (new_tab().open(f"{address}/town") for _ in range(2))
     curves = tab.page.locator(".abm-picture").nth(1)
     before = curves.get_attribute("src")
     tab.set_speed(1)
     tab.button("Play").click()
-    tab.wait_for_time("> 10")
+    tab.wait_for_time("> 5")
     expect(curves).not_to_have_attribute("src", before)
     tab.button("Pause").click()
     expect(tab.button("Step")).to_be_enabled()
     times = pd.read_csv(io.BytesIO(download(tab, "reporters")))["time"]
     tab.step()
     assert list(times) == list(range(len(times)))
-    tab.wait_for_time(f"== {times.iloc[-1] + 1}")
+    tab.wait_for_time(f"== {len(times)}")
     assert other.time == 0
 
 
@@ -215,7 +215,7 @@ def test_a_models_own_scene_text_end_and_error(new_tab, address):
     restarted(tab, lambda: tab.control("height").locator(".v-slider").click())
     assert picture(tab)["colors"][MAGENTA] == pytest.approx(2.5 * unit, rel=0.08)
 
-    expect(tab.page.locator(".abm-caption")).to_have_text(MARKUP)
+    expect(tab.page.locator(".abm-caption")).to_contain_text(MARKUP)
     expect(tab.control("height").locator(".abm-help")).to_have_text(MARKUP)
     tab.choose(tab.control("mood"), MARKUP)
     expect(tab.control("mood")).to_contain_text(MARKUP)
@@ -224,6 +224,9 @@ def test_a_models_own_scene_text_end_and_error(new_tab, address):
     expect(tab.page.locator(".abm-status")).to_contain_text("The run is over")
     expect(tab.button("Play")).to_be_disabled()
     assert download(tab, "reporters").split()[1:] == [b"0.0,'=1+1", b"1.0,'=1+1", b"2.0,'=1+1"]
+
+    tab.button("records.csv").click()
+    expect(tab.page.locator(".abm-toolbar").get_by_role("alert")).to_have_text("there are none")
 
     tab.control("fails").locator(".v-input--selection-controls__input").click()
     tab.button("Step").click()

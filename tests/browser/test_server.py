@@ -59,7 +59,7 @@ class Sliders(abm.Model):
     [
         ("chance", (0, 1, 0.01)),
         ("side", (8, 400, 1)),
-        ("far", (0, 10, 1)),
+        ("far", (0, 100, 1)),
         ("drift", (-8, 8, 0.1)),
         ("label", None),
         ("on", None),

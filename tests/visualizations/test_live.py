@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 import abm
 from abm.models import SHIPPED
+from abm.running import Run
 from abm.visualizations import PALETTE, plot
 from abm.visualizations.blitting import Blitter
 from abm.visualizations.live_curves import LiveCurves
@@ -102,3 +103,16 @@ def test_a_models_own_scene_is_in_its_figure_and_is_redrawn_from_nothing():
     scene.update()
     assert len(figure.axes) == 2
     assert [image.get_array().max() for image in figure.axes[0].images] == [3]
+
+
+def test_a_plain_mesa_models_agents_are_where_its_grid_has_them_in_the_colour_of_their_state():
+    model, ax = Run(abm.load_model("mesa.examples:Schelling"), seed=1).model, Figure().subplots()
+    scene = draw_scene(model, ax)
+    model.step()
+    scene.update()
+    for state, dots in enumerate(ax.collections):
+        expected = {agent.cell.coordinate for agent in model.agents if agent.type == state}
+        assert set(map(tuple, dots.get_offsets().tolist())) == expected
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["0", "1"]
+    with pytest.raises(abm.InputError, match="did you mean 'type'"):
+        draw_scene(model, ax, "typ")

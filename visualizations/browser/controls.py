@@ -130,7 +130,7 @@ def slider_span(parameter: Parameter) -> tuple[float, float, float] | None:
     if isinstance(default, bool) or not isinstance(default, numbers.Real) or not math.isfinite(default):
         return None
     whole = isinstance(parameter.kind, kinds.Whole) or (parameter.kind is kinds.OBJECT and isinstance(default, int))
-    reach = max(4 * abs(float(default)), 10 if whole else 0) or 1
+    reach = max(4 * abs(float(default)), 10 if whole else 0) if default else 100 if whole else 1
     low = parameter.min if parameter.min is not None else 0 if float(default) >= 0 else -reach
     high = parameter.max if parameter.max is not None and parameter.max <= 25 * reach else reach
     if not low < high:

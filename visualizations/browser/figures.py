@@ -141,4 +141,4 @@ def LiveFigure(draw: Callable[[Figure], Scene], dependencies: list[Any], descrip
 
 @solara.component
 def Failure(message: str) -> None:
-    solara.Error(message, style={"white-space": "pre-wrap"}, classes=["abm-failure"])
+    solara.Error(message, style_="white-space: pre-wrap", classes=["abm-failure"])

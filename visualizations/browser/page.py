@@ -1,29 +1,26 @@
-"""A model's whole page: SolaraViz's layout and components, with controls made from the model's parameters."""
+"""A model's whole page: SolaraViz components, beside controls made from the model's parameters."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import ipyvue
-import pandas as pd
 import reacton.ipyvuetify as v
 import solara
 from mesa.visualization.utils import update_counter
 
 from abm.explanations import first_line
-from abm.model import Engine, Model
-from abm.running import Run, mesa_collector
-from abm.tables.writing import csv_bytes
+from abm.model import Engine
+from abm.running import mesa_collector
 from abm.visualizations.browser.controls import Parameters, Speed, Transport
+from abm.visualizations.browser.downloads import Downloads
 from abm.visualizations.browser.figures import Curves, Failure, Space, Stage, stage_context, use_widget
 from abm.visualizations.browser.player import Player
 from abm.visualizations.browser.presentations import Presentation, presentation_of
 from abm.visualizations.browser.settings import Settings
-from abm.visualizations.coloring import color_fields
-from abm.visualizations.scenes import agents_view, has_scene
+from abm.visualizations.scenes import agents_view, has_scene, scene_fields
 
 STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 _MODELS_CHOICE = "default"
@@ -45,15 +42,18 @@ def ModelPage(
     solara.use_effect(chosen.reset, [cls])
 
     solara.Title(name or cls.__name__)
+    solara.AppBarTitle(name or cls.__name__)
     solara.Style(STYLE)
-    with solara.Sidebar(), solara.Div(classes=["abm-sidebar", "abm-stack"]):
-        Transport(player, chosen)
-        Speed(player)
-        v.Divider()
-        Parameters(chosen)
-    with solara.Div(classes=["abm-page"]):
-        solara.Div(children=[f"{first_line(cls)} {presentation.caption}"], classes=["abm-caption"])
-        Display(player, chosen, presentation, components)
+    # Not Solara's own sidebar, which in a window of half a screen covers the pictures.
+    with solara.Div(classes=["abm-halves"]):
+        with solara.Div(classes=["abm-sidebar", "abm-stack"]):
+            Transport(player, chosen)
+            Speed(player)
+            v.Divider()
+            Parameters(chosen)
+        with solara.Div(classes=["abm-page"]):
+            solara.Div(children=[f"{first_line(cls)} {presentation.caption}"], classes=["abm-caption"])
+            Display(player, chosen, presentation, components)
 
 
 @solara.component
@@ -67,7 +67,7 @@ def Display(player: Player, settings: Settings, presentation: Presentation, comp
     model = run.model if run else None
     # Decided once for each model, as this also renders while another thread changes the model's agents.
     view = solara.use_memo(lambda: agents_view(model), [model])
-    fields = solara.use_memo(lambda: color_fields(run.model) if run and view else [], [model])
+    fields = solara.use_memo(lambda: scene_fields(model), [model])
     zooms = list(view.ZOOMS) if view else []
     zoom = chosen_zoom if chosen_zoom in zooms else None
     field = color_by if color_by in fields else None
@@ -129,22 +129,3 @@ def StatusLine(player: Player) -> None:
         v.ProgressCircular(
             indeterminate=True, size=16, width=2, color="primary", class_="" if status.busy else "d-none"
         )
-
-
-@solara.component
-def Downloads(player: Player, run: Run) -> None:
-    tables: dict[str, Callable[[Run], pd.DataFrame]] = {"reporters": lambda run: run.table().reset_index()}
-    if callable(getattr(run.model, "records", None)):
-        tables["records"] = lambda run: _with_named_index(run.model.records())
-    if isinstance(run.model, Model):
-        tables["agents"] = lambda run: run.model.agent_table().reset_index()
-    stem = type(run.model).__name__ + ("" if run.seed is None else f"-seed{run.seed}")
-    with solara.Div(classes=["abm-row"]):
-        for name, table in tables.items():
-            contents = functools.partial(lambda table: csv_bytes(player.read(table)), table)
-            with solara.FileDownload(contents, f"{stem}-{name}.csv", mime_type="text/csv").key(f"{name} {id(run)}"):
-                solara.Button(f"{name}.csv", icon_name="mdi-download", text=True, small=True)
-
-
-def _with_named_index(table: pd.DataFrame) -> pd.DataFrame:
-    return table.reset_index(drop=table.index.names == [None])

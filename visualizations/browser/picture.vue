@@ -32,3 +32,9 @@ module.exports = {
   },
 };
 </script>
+
+<style id="abm-picture">
+/* On a SolaraViz page, a picture must also fit the height of its panel. */
+.vue-grid-item:has(.abm-picture) { container-type: size; }
+.vue-grid-item .abm-picture { max-width: 100cqh; }
+</style>

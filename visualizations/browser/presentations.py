@@ -14,7 +14,7 @@ from abm.loading import shipped_models
 
 @dataclasses.dataclass(frozen=True)
 class Presentation:
-    caption: str = ""  # what one is looking at
+    caption: str = "Press Play: the picture shows the model as it is now, and the curves follow its reporters."
     step_time: float = 1.0  # the model time in one step of the page
     speed: int = 20  # steps a second, at first
     zoom: str | None = None  # at first
