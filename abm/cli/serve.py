@@ -6,6 +6,7 @@ import json
 import shlex
 import sys
 import threading
+import warnings
 from typing import Annotated, Any
 
 import typer
@@ -43,6 +44,7 @@ def serve_models(
             raise InputError(f"the browser's packages are not installed. Run: {_install_command()}")
         cls = None if model is None else _checked_model(model, texts, seed)
 
+        warnings.filterwarnings("ignore", ".*ComponentsView: `use_state`")  # Solara's remark on Mesa 3.3's code
         from abm.visualizations.browser import server, site
 
         engine_name: Any = engine.value if engine else None

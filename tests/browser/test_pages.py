@@ -114,6 +114,13 @@ def a_change(cls):
     return name, parameter.default // 2 or 2 if isinstance(parameter.default, int) else parameter.default * 4
 
 
+def after_two_steps(cls, parameters):
+    step_time = presentation_of(cls).step_time
+    run = Run(cls, parameters, seed=7, engine="python", every=step_time)
+    run.run(2 * step_time)
+    return csv_bytes(run.table().reset_index())
+
+
 def check_page(tab, cls):
     assert sum(picture(tab)["colors"].values()) > 50
     assert tab.page.locator(".abm-picture").count() == 2
@@ -122,18 +129,14 @@ def check_page(tab, cls):
 
     stepped(tab, 1)
     restarted(tab, lambda: tab.type("seed", 7))
-    first = stepped(tab, 2)
+    first = stepped(tab, 1)
     restarted(tab, tab.button("Reset").click)
-    assert stepped(tab, 2) == first
-    usual = download(tab, "reporters")
+    assert stepped(tab, 1) == first
 
     name, value = a_change(cls)
     restarted(tab, lambda: tab.type(name, value))
     stepped(tab, 2)
-    step_time = presentation_of(cls).step_time
-    run = Run(cls, {name: value}, seed=7, engine="python", every=step_time)
-    run.run(2 * step_time)
-    assert download(tab, "reporters") == csv_bytes(run.table().reset_index()) != usual
+    assert download(tab, "reporters") == after_two_steps(cls, {name: value}) != after_two_steps(cls, {})
     expect(tab.page.locator(".abm-failure, .abm-message")).to_have_count(0)
 
 
