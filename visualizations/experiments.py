@@ -42,9 +42,17 @@ def plot_summary(results: Results, reporters: Reporters = None, level: float = 0
             rows = rows[np.argsort(places[rows], kind="stable")]
             mean, low, high = (summary[column].to_numpy()[rows] for column in ("mean", "low", "high"))
             shift = 0 if numeric else 0.5 * (line + 0.5) / len(legend) - 0.25
-            style = {"marker": "o", "markersize": 4, "capsize": 3, "linestyle": "-" if numeric else ""}
             reach = np.abs([mean - low, high - mean])
-            ax.errorbar(places[rows] + shift, mean, reach, color=color, label=legend[line], **style)
+            ax.errorbar(
+                places[rows] + shift,
+                mean,
+                reach,
+                fmt="o-" if numeric else "o",
+                ms=4,
+                capsize=3,
+                color=color,
+                label=legend[line],
+            )
         if ticks is not None:
             slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, ticks)) > 45 else {}
             ax.set_xticks(range(len(ticks)), [literal(tick, 24) for tick in ticks], **slant)
@@ -77,7 +85,7 @@ def plot_bands(
 ) -> Figure:
     """Each setting's mean over time, with its interval, inside a paler band that holds `spread` of the runs."""
     names = [name for name in _reporters(results, reporters) if name != "time"]
-    labels = _setting_names(results.settings[[SCENARIO] if _named_scenarios(results) else results.parameters])
+    labels = _labels(results)
     note = f"means, {100 * level:g}% intervals, and {100 * spread:g}% of runs"
     shaded = len(labels) <= len(PALETTE)
     figure, axes = _panels(results, note if shaded else "means", len(names))
@@ -89,8 +97,9 @@ def plot_bands(
             band = table.iloc[number * count : (number + 1) * count]
             ax.plot(band["time"], band["mean"], color=color, label=labels[number], linewidth=1.5 if shaded else 0.8)
             if shaded:
-                lower, upper = (band[f"{100 * quantile:g}%"] for quantile in outer)
-                ax.fill_between(band["time"], lower, upper, color=color, alpha=0.12, linewidth=0)
+                if not results.is_share(name):  # whose runs are all at 0 or 1
+                    lower, upper = (band[f"{100 * quantile:g}%"] for quantile in outer)
+                    ax.fill_between(band["time"], lower, upper, color=color, alpha=0.12, linewidth=0)
                 ax.fill_between(band["time"], band["low"], band["high"], color=color, alpha=0.35, linewidth=0)
         ax.set(xlabel="time", ylabel=literal(name))
     _legend(figure, axes[0], len(labels))
@@ -102,9 +111,9 @@ def plot_comparison(
 ) -> Figure:
     """The differences between two settings, replicate by replicate, with their mean and its interval."""
     names = _reporters(results, reporters)
-    labels = _setting_names(results.settings)
+    labels = _labels(results)
     first, second = (labels[results.setting_number(setting)] for setting in (baseline, other))
-    figure, axes = _panels(results, f"{second} less {first}", len(names))
+    figure, axes = _panels(results, f"({second}) minus ({first})", len(names))
     for ax, (name, row) in zip(axes, results.compare(baseline, other, names, level).iterrows(), strict=True):
         pairs = results.pairs(baseline, other, str(name))
         differences = (pairs["other"] - pairs["baseline"]).to_numpy()
@@ -149,6 +158,10 @@ def _reporters(results: Results, reporters: Reporters) -> list[str]:
 
 def _named_scenarios(results: Results) -> bool:
     return SCENARIO in results.parameters and results.settings[SCENARIO].is_unique
+
+
+def _labels(results: Results) -> list[str]:
+    return _setting_names(results.settings[[SCENARIO] if _named_scenarios(results) else results.parameters])
 
 
 def _shown(cell: Any) -> str:

@@ -150,7 +150,7 @@ def _print_table(table: pd.DataFrame, parameters: int) -> None:
     if "point" in labels:
         labels = {}
     print(file=stdout.file)
-    print(shown.to_string(index=False, float_format="{:.5g}".format, formatters=labels), file=stdout.file)  # type: ignore[call-overload]
+    print(shown.to_string(index=False, float_format="{:.5g}".format, formatters=labels), file=stdout.file)
     if len(table) > _MOST_ROWS:
         stdout.print(f"... and {len(table) - _MOST_ROWS:,} more rows, which --summary FILE writes")
 

@@ -139,6 +139,8 @@ def _data_parts(value: Any) -> Iterator[Any]:
         yield from ((name, column.to_numpy()) for name, column in value.items())
     elif isinstance(value, pd.Series):
         yield from (value.index.to_numpy(), value.to_numpy())
+    elif type(value).__module__.startswith("scipy.") and hasattr(value, "icdf"):  # its state holds caches
+        yield repr(value)
     elif isinstance(value, os.PathLike):
         yield os.fspath(value)
     elif not isinstance(value, random.Random | np.random.Generator | np.random.RandomState):

@@ -151,12 +151,12 @@ class Results:
         values = self._runs[reporter].astype(float).to_numpy()
         return np.where(self._runs["status"] == FAILED, np.nan, values)
 
-    def _is_share(self, reporter: str) -> bool:
+    def is_share(self, reporter: str) -> bool:
         return bool(self._types.get(reporter) == pa.bool_())
 
     def _summarise(self, reporter: str, level: float, quantiles: Sequence[float]) -> pd.DataFrame:
         self.numeric_reporters(reporter)
-        return summaries.describe(self._values(reporter), self._setting, level, quantiles, self._is_share(reporter))
+        return summaries.describe(self._values(reporter), self._setting, level, quantiles, self.is_share(reporter))
 
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table that is indexed by setting, with the parameters in front."""
@@ -228,7 +228,7 @@ class Results:
         tables = []
         for name in names:
             for time, values in bands.values_at(grid, partial(self._series_parts, [name]), ends, carried):
-                table = summaries.describe(values, self._setting, level, quantiles, self._is_share(name))
+                table = summaries.describe(values, self._setting, level, quantiles, self.is_share(name))
                 table["running"] = np.bincount(self._setting, ends >= time).astype(int)
                 table.insert(0, "time", time)
                 table.insert(0, "reporter", name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -25,11 +26,12 @@ def analyse(design: dict[str, Any], means: pd.DataFrame, level: float, root: int
         raise InputError("sensitivity needs a numeric reporter")
     names, measures = [name for name, _ in design["ranges"]], MEASURES[design["kind"]]
     options = {"conf_level": level, "seed": nth_seed(root, "design", 1) or 1}  # SALib takes 0 for no seed
-    tables = []
+    tables, complaints = [], []
     for reporter, column in means.items():
         outputs = column.to_numpy(float, copy=True)
         if lacking := design["size"] - int(np.isfinite(outputs).sum()):
-            raise InputError(f"sensitivity needs {reporter} at every point, and {lacking:,} failed or have no value")
+            complaints.append(f"sensitivity needs {reporter} at every point, and {lacking:,} failed or have no value")
+            continue
         if np.ptp(outputs) == 0:  # nothing varies, so no parameter has any effect
             found = dict.fromkeys(measures, np.zeros(len(names)))
         elif design["kind"] == Saltelli.kind:
@@ -39,4 +41,8 @@ def analyse(design: dict[str, Any], means: pd.DataFrame, level: float, root: int
             found = salib("analyze.morris").analyze(unit_problem(names), points, outputs, num_levels=levels, **options)
         values = {measure: np.asarray(found[measure], float) for measure in measures}
         tables.append(pd.DataFrame({"reporter": reporter, "parameter": names} | values))
+    if not tables:
+        raise InputError(complaints[0])
+    for complaint in complaints:
+        warnings.warn(complaint, stacklevel=3)
     return pd.concat(tables, ignore_index=True)

@@ -8,6 +8,7 @@ import importlib.abc
 import importlib.util
 import io
 import linecache
+import marshal
 import pickle
 import random
 import secrets
@@ -17,7 +18,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import cloudpickle
@@ -93,6 +94,8 @@ class _Pickler(cloudpickle.Pickler):
                     return global_generator, (index,)
             message = "a random generator made outside the runs is copied to each worker, so runs may repeat each other"
             warnings.warn(message, stacklevel=1)
+        if isinstance(value, CodeType):  # cloudpickle drops the file's name, which tracebacks and the engine need
+            return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, functools.cached_property):  # which holds a lock before Python 3.12
             return functools.cached_property, (value.func,), {"attrname": value.attrname}
         if isinstance(value, functools._lru_cache_wrapper):  # which is otherwise pickled by name
