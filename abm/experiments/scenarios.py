@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -77,6 +78,8 @@ def _value(parameter: Parameter, row: Mapping[Any, Any], fixed: Mapping[str, Any
         return value
     value = row[parameter.name]
     if parse and isinstance(value, str):
+        if parameter.kind is not kinds.TEXT and re.fullmatch(r"\([\d. ]+\)", value):
+            raise InputError(f"{parameter.name} is {value}, which may mean a negative number; use a minus sign")
         return parameter.parse(value)
     # A column with a gap or a fraction in it holds its whole numbers as floats.
     if isinstance(value, float) and value.is_integer() and not isinstance(parameter.default, float):

@@ -77,7 +77,11 @@ def test_scenarios_from_a_file_a_frame_and_dicts_agree(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("drift,nois\n1,2\n", "did you mean 'noise'"), ("drift,noise\n1,2\n1,-2\n", "line 3: noise must be at least 0")],
+    [
+        ("drift,noise\n(1.5),2\n", "use a minus sign"),
+        ("drift,nois\n1,2\n", "did you mean 'noise'"),
+        ("drift,noise\n1,2\n1,-2\n", "line 3: noise must be at least 0"),
+    ],
 )
 def test_bad_scenarios(tmp_path, text, message):
     (tmp_path / "plans.csv").write_text(text)
