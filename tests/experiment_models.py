@@ -1,9 +1,16 @@
-"""Tiny models with known answers, which need no compiling."""
+"""Tiny models with known answers, which need no compiling, and a check that two studies agree."""
 
 import math
 import os
 
+import pandas as pd
+
 import abm
+
+
+def assert_same(results, expected):
+    pd.testing.assert_frame_equal(results.runs, expected.runs, check_exact=True)
+    pd.testing.assert_frame_equal(results.series, expected.series, check_exact=True)
 
 
 class Walk(abm.Model):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from experiment_models import Fragile, Walk
+from experiment_models import Fragile, Walk, assert_same
 
 import abm
 from abm.experiments import simulation, store
@@ -34,11 +34,6 @@ def study(out, model=Walk, **options):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
-
-
-def assert_same(results, expected):
-    pd.testing.assert_frame_equal(results.runs, expected.runs, check_exact=True)
-    pd.testing.assert_frame_equal(results.series, expected.series, check_exact=True)
 
 
 def defined(source):

@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -10,9 +11,10 @@ from contextlib import ExitStack
 import pandas as pd
 import psutil
 import pytest
-from experiment_models import Fragile, Walk
+from experiment_models import Fragile, Walk, assert_same
 
 import abm
+from abm.replication.parcels import Parcel
 from abm.replication.workers import Workers
 
 # While the file named by GATE exists, a run with an odd seed leaves its process id beside it, and waits.
@@ -91,11 +93,6 @@ def wait_for(condition):
     return found
 
 
-def assert_same(results, expected):
-    pd.testing.assert_frame_equal(results.runs, expected.runs, check_exact=True)
-    pd.testing.assert_frame_equal(results.series, expected.series, check_exact=True)
-
-
 @pytest.fixture
 def start():
     """Starts Python with these arguments, and ends it after the test."""
@@ -164,6 +161,13 @@ def test_what_cannot_be_sent_is_explained():
 
     with pytest.raises(abm.InputError, match="cannot go to workers"):
         abm.experiment(Locked, replicates=2, workers=2)
+
+
+def test_workers_never_get_copies_of_the_global_generator():
+    draw = random.random
+    parcel = Parcel(lambda: draw())
+    random.seed(1)
+    assert parcel.open()() == random.Random(1).random()
 
 
 def test_a_traceback_from_a_worker_quotes_the_users_line():
