@@ -11,7 +11,7 @@ import pytest
 from matplotlib.colors import to_rgb
 from rich.console import Console
 
-from abm.cli import console
+from abm import progress
 from abm.models.voter import VoterModel
 from abm.visualizations import PALETTE
 
@@ -69,8 +69,8 @@ def test_a_plain_mesa_model_runs_and_is_drawn(command):
 
 def test_a_long_run_in_a_terminal_shows_a_bar(command, monkeypatch):
     screen = io.StringIO()
-    monkeypatch.setattr(console, "stderr", Console(file=screen, force_terminal=True, force_interactive=True))
-    monkeypatch.setattr(console, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    monkeypatch.setattr(progress, "stderr", Console(file=screen, force_terminal=True, force_interactive=True))
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=itertools.count().__next__))
     command(f"{SMALL} --until 3")
     assert "3 of 3" in screen.getvalue()
 
