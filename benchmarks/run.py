@@ -34,7 +34,7 @@ def main(names: list[str]) -> int:
     missed = False
     for name in names or SUITES:
         for result in importlib.import_module(f"suite_{name}").results():
-            table.add_row(*result[:-1], "met" if result.met else "MISSED")
+            table.add_row(*result[:-1], "" if not result.required else "met" if result.met else "MISSED")
             missed |= not result.met
     console.print(table)
     return int(missed)
