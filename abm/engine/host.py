@@ -105,7 +105,6 @@ def define_entry(module: Any, name: str, call: Callable[[Any, Any], tuple[Any, A
     """The exported function. It releases the GIL round `call`, which gives a status and a result."""
     function = ir.Function(module, ir.FunctionType(I32, [POINTER]), name)
     memory = function.args[0]
-    memory.attributes.dereferenceable = 8 * block.FIRST_FREE
     b = ir.IRBuilder(function.append_basic_block())
     thread = _c(b, "PyEval_SaveThread", POINTER)
     status, result = call(b, memory)

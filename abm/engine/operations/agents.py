@@ -105,15 +105,9 @@ def _meaning(e: Emitter, cls: type, name: str, after: type | None = None) -> Any
     if base is None or not isinstance(field := vars(base)[name], Field):
         return base
     e.layout.class_attribute(base, name)
-    return (
-        [part.key for part in field.parts or [field]][-1],
-        getattr(field.kind, "targets", None),
-        _parts(field),
-    )
-
-
-def _parts(field: Field) -> tuple[Any, ...]:
-    return (getattr(field.kind, "options", None), *(part.key for part in field.parts))
+    columns = tuple(part.key for part in field.parts or [field])
+    # Fields that share columns may still take different agents, or members of different enums.
+    return columns, getattr(field.kind, "targets", None), getattr(field.kind, "options", None)
 
 
 def _undeclared(cls: type, name: str) -> Unsupported:

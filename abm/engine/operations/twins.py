@@ -255,10 +255,6 @@ def real_floor_division(x: float, y: float) -> float:
     return floor + 1.0 if quotient - floor > 0.5 else floor
 
 
-def quotient_and_rest(a: Any, b: Any) -> Any:
-    return a // b, a % b
-
-
 def is_close(a: float, b: float, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
     a, b = float(a), float(b)
     if rel_tol < 0.0 or abs_tol < 0.0:
