@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 import numbers
 from collections.abc import Mapping
@@ -16,16 +15,14 @@ from abm import kinds
 from abm.errors import InputError
 from abm.experiments.designs import POINT, Design, described
 from abm.experiments.fingerprints import fingerprint
+from abm.extras import import_extra
 from abm.parameters import Parameter
 from abm.replication.seeds import nth_seed
 from abm.running import Constructor
 
 
 def salib(module: str) -> Any:
-    try:
-        return importlib.import_module(f"SALib.{module}")
-    except ImportError:
-        raise InputError("sensitivity analysis needs SALib; install abm with its `sensitivity` extra") from None
+    return import_extra(f"SALib.{module}", "sensitivity")
 
 
 def unit_problem(names: list[str]) -> dict[str, Any]:

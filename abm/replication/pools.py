@@ -129,11 +129,8 @@ def is_dask_client(executor: Any) -> bool:
 
 def connect(address: str) -> Any:
     """A Dask client of the scheduler at this address."""
+    distributed = import_extra("distributed", "cluster")
     try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("a cluster needs Dask; install abm with its `cluster` extra") from None
-    try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
