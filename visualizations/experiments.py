@@ -15,10 +15,9 @@ from matplotlib.ticker import MaxNLocator
 from abm.errors import InputError
 from abm.experiments.designs import POINT, SCENARIO
 from abm.experiments.results import Reporters, Results
-from abm.visualizations.figures import blank_figure
+from abm.visualizations.figures import panel_grid
 from abm.visualizations.style import COLORMAP, INK, PALETTE, literal
 
-_PANEL_INCHES = 5.4, 3.6
 _MOST_NAMED = 20  # settings in a legend
 _MOST_TICKS = 12
 
@@ -181,17 +180,7 @@ def _colors(count: int) -> list[Any]:
 
 
 def _panels(results: Results, subject: str, count: int, across: int = 2) -> tuple[Figure, list[Axes]]:
-    figure = blank_figure(None, f"{results.manifest['model']}: {subject}")
-    across = max(1, min(across, count))
-    down = math.ceil(count / across)
-    width = _PANEL_INCHES[0] * (1.35 if across == 1 else min(across, 1 + 0.6 * across))
-    figure.set_size_inches(width, 0.8 + _PANEL_INCHES[1] * down)
-    axes = [figure.add_subplot(down, across, number + 1) for number in range(count)]
-    for ax in axes:
-        ax.spines[["top", "right"]].set_visible(False)
-        ax.grid(alpha=0.25)
-        ax.set_axisbelow(True)
-    return figure, axes
+    return panel_grid(f"{results.manifest['model']}: {subject}", count, across)
 
 
 def _legend(figure: Figure, ax: Axes, count: int) -> None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import io
+import math
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -14,6 +16,7 @@ from abm.visualizations.scenes import draw_scene, has_scene, own_figures
 from abm.visualizations.style import INK, literal
 
 _SPACE_INCHES, _CURVES_INCHES, _PANEL_INCHES = 6.2, 6.8, 2.0
+_GRID_INCHES = 5.4, 3.6
 _DOTS_PER_INCH = 130
 
 
@@ -40,6 +43,20 @@ def blank_figure(model: Any, title: str | None) -> Figure:
     figure = NotebookFigure(dpi=_DOTS_PER_INCH, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.1))
     figure.suptitle(literal(type(model).__name__ if title is None else title), fontweight="bold")
     return figure
+
+
+def panel_grid(title: str, count: int = 1, across: int = 2) -> tuple[Figure, list[Axes]]:
+    figure = blank_figure(None, title)
+    across = max(1, min(across, count))
+    down = math.ceil(count / across)
+    width = _GRID_INCHES[0] * (1.35 if across == 1 else min(across, 1 + 0.6 * across))
+    figure.set_size_inches(width, 0.8 + _GRID_INCHES[1] * down)
+    axes = [figure.add_subplot(down, across, number + 1) for number in range(count)]
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.grid(alpha=0.25)
+        ax.set_axisbelow(True)
+    return figure, axes
 
 
 def standard_plot(
