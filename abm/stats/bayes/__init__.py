@@ -1,0 +1,1 @@
+"""Posteriors from a likelihood, and draws from a fitted regression."""

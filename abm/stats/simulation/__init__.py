@@ -1,0 +1,1 @@
+"""Monte Carlo estimates, simulation studies, and ways to make their data."""
