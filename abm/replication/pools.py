@@ -15,6 +15,7 @@ from typing import Any
 import loky
 
 from abm.errors import InputError, InterpretedWarning
+from abm.extras import import_extra
 from abm.replication.parcels import Parcel
 
 _IDLE_SECONDS = 300
