@@ -9,4 +9,7 @@ SHIPPED = {
     "baseball": ("baseball", "BaseballModel", "Half-innings walk the 24 base-out states, on a season of real plays"),
     "baseball-game": ("baseball", "BaseballGame", "Whole games between two teams, for the chance of a win"),
     "queue": ("queue", "QueueModel", "Customers wait in line for servers, at random or from a day's records"),
+    "schelling": ("schelling", "SchellingModel", "Mild wishes about neighbours sort a town into districts"),
+    "flocking": ("flocking", "FlockingModel", "Birds steer by those in sight, and flocks form"),
+    "wolf-sheep": ("wolf_sheep", "WolfSheepModel", "Wolves, sheep and grass rise and fall together"),
 }

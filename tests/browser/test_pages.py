@@ -110,6 +110,8 @@ def a_change(cls):
     """Another value for the model's first number."""
     if cls is abm.load_model("celestial"):
         return "softening", 0.01  # its first is only a bound on the step
+    if cls is abm.load_model("schelling"):
+        return "min_same", 5  # half its size would not hold its households
     name, parameter = next(item for item in parameters_of(cls).items() if slider_span(item[1]))
     return name, parameter.default // 2 or 2 if isinstance(parameter.default, int) else parameter.default * 4
 

@@ -1,0 +1,83 @@
+"""Wolves eat sheep, sheep eat grass, and grass grows back."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+import abm
+
+
+class Animal(abm.Agent):
+    model: WolfSheepModel
+    energy: float = 0.0
+    fertility: float = 0.0
+
+    gain: ClassVar[int]  # from a meal
+    starves_below: ClassVar[int]
+
+    def step(self) -> None:
+        self.move_to_adjacent()
+        self.energy -= 1
+        self.feed()
+        if self.energy < self.starves_below:
+            self.remove()
+        elif self.random.random() < self.fertility:
+            self.energy /= 2
+            self.spawn()
+
+    def feed(self) -> None:
+        raise NotImplementedError
+
+
+class Sheep(Animal):
+    gain, starves_below = 5, 1
+
+    def feed(self) -> None:
+        if self.model.space.grass[self.pos] >= self.model.regrowth:
+            self.model.space.grass[self.pos] = 0
+            self.energy += self.gain
+
+
+class Wolf(Animal):
+    gain, starves_below = 13, 0
+
+    def feed(self) -> None:
+        if prey := [other for other in self.cellmates() if isinstance(other, Sheep)]:
+            self.random.choice(prey).remove()
+            self.energy += self.gain
+
+
+class WolfSheepModel(abm.Model):
+    """Animals wander, eat what they find, breed and starve: first the sheep, then the wolves."""
+
+    size: int = abm.param(25, min=2, max=20_000, help="Side of the field")
+    sheep: int = abm.param(60, min=0, help="Sheep at the start")
+    wolves: int = abm.param(40, min=0, help="Wolves at the start")
+    regrowth: int = abm.param(20, min=1, max=10**6, help="Steps until eaten grass can be eaten again")
+    sheep_fertility: float = abm.param(0.2, min=0, max=1, help="Chance of a lamb in a step")
+    wolf_fertility: float = abm.param(0.1, min=0, max=1, help="Chance of a cub in a step")
+
+    def setup(self) -> None:
+        self.space = abm.Grid(self.size, self.size)
+        # Half the grass is fully grown, and the rest at any earlier stage.
+        self.space.add_layer("grass", self.rng.integers(0, 2 * self.regrowth, self.space.shape).clip(0, self.regrowth))
+        self.release(Sheep, self.sheep, self.sheep_fertility)
+        self.release(Wolf, self.wolves, self.wolf_fertility)
+        self.schedule = abm.Staged(Sheep, Wolf, self.grow, shuffle=True)
+
+    def release(self, species: type[Animal], count: int, fertility: float) -> None:
+        energy = self.rng.integers(1, 2 * species.gain + 1, count)
+        self.space.scatter(species.create_agents(self, count, energy=energy, fertility=fertility))
+
+    def grow(self) -> None:
+        for x in range(self.size):
+            for y in range(self.size):
+                self.space.grass[x, y] = min(self.space.grass[x, y] + 1, self.regrowth)
+
+    @abm.reporter
+    def n_sheep(self) -> int:
+        return self.count_agents(Sheep)
+
+    @abm.reporter
+    def n_wolves(self) -> int:
+        return self.count_agents(Wolf)
