@@ -37,7 +37,7 @@ def check_sample(name: str, values: Any, least: int = 1, dimensions: tuple[int, 
         given = np.ma.asarray(values)
         if given.dtype.kind in "cmM":
             raise TypeError(f"its values are {given.dtype}")
-        sample: NDArray[np.float64] = np.asarray(given.astype(float, copy=False).filled(np.nan))
+        sample: NDArray[np.float64] = np.asarray(np.ma.filled(given.astype(float, copy=False), np.nan))
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold real numbers ({error})") from None
     if sample.ndim not in dimensions:
