@@ -1,1 +1,3 @@
 from .report import Report as Report
+from .simulation.study import SimulationStudy as SimulationStudy
+from .simulation.study import simulation_study as simulation_study

@@ -27,16 +27,20 @@ class Report(ABC):
     def _heading(self) -> str:
         """One line that says what was done."""
 
+    def _printed_table(self) -> pd.DataFrame:
+        """For a result whose summary is too wide to read."""
+        return self.summary()
+
     def plot(self, **options: Any) -> Figure:
         figure: Figure = pkgutil.resolve_name(f"abm.visualizations.stats.{self._figure}")(self, **options)
         return figure
 
     def __repr__(self) -> str:
-        table = self.summary().to_string(float_format=_rounded, max_rows=_MOST_ROWS)
+        table = self._printed_table().to_string(float_format=_rounded, max_rows=_MOST_ROWS)
         return "\n".join([self._heading(), table, *(f"Note: {note}" for note in self.notes)])
 
     def _repr_html_(self) -> str:
-        table = self.summary().to_html(float_format=_rounded, max_rows=_MOST_ROWS)
+        table = self._printed_table().to_html(float_format=_rounded, max_rows=_MOST_ROWS)
         notes = "".join(f"<p>Note: {html.escape(note)}</p>" for note in self.notes)
         return f"<p>{html.escape(self._heading())}</p>{table}{notes}"
 
