@@ -1,0 +1,115 @@
+"""One ensemble of emcee's walkers. It shares nothing with any other: not its start, its tuning or its generator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from abm.errors import InputError
+from abm.extras import import_extra
+from abm.stats.bayes.calls import LogLikelihood
+from abm.stats.bayes.unbounded import Unbounded
+from abm.stats.priors import Floats, Prior
+
+_CANDIDATES = 10  # draws from the prior for each walker, of which the best start
+_MOST_CANDIDATES = 100_000
+_WARM_UP_STEPS = 50  # between two tunings
+_MOST_WARM_UPS = 60
+_DEGREES_OF_FREEDOM = 7  # of the fitted proposal, whose tails must be heavier than the posterior's
+
+
+class Ensemble:
+    def __init__(
+        self, likelihood: LogLikelihood, prior: Prior, walkers: int, seed: int, on_step: Callable[[], None]
+    ) -> None:
+        self._emcee = import_extra("emcee", "stats")
+        self._likelihood, self._prior, self._on_step = likelihood, prior, on_step
+        self._scales = [Unbounded(marginal) for marginal in prior.values()]
+        self._generator = np.random.default_rng(seed)
+        self._state = self._start(walkers)
+        self._state.random_state = np.random.RandomState(self._generator.integers(2**32)).get_state()
+        self._recent: Floats | None = None  # the positions that the next run's proposals are fitted to
+
+    def warm_up(self) -> None:
+        """Runs until the walkers have stopped climbing."""
+        dimensions, best = len(self._prior), -np.inf
+        for _ in range(_MOST_WARM_UPS):
+            self._advance(_WARM_UP_STEPS)
+            heights = self._state.log_prob
+            height = np.median(heights)
+            # A walker left behind on the way up would otherwise take very long to find the rest.
+            behind = heights < height - 10 - 3 * np.sqrt(dimensions)
+            leaders = self._generator.choice(np.flatnonzero(~behind), behind.sum())
+            self._state.coords[behind], heights[behind] = self._state.coords[leaders], heights[leaders]
+            assert self._recent is not None
+            self._recent = self._recent[:, ~behind]
+            if height < best + 0.5 and not behind.any():
+                break
+            best = height
+        self._advance(3 * _WARM_UP_STEPS)  # enough draws to fit the proposal well
+
+    def run(self, steps: int) -> Floats:
+        """The parameters' values, by walker, step and parameter. The moves do not change during a run."""
+        return self._values(self._advance(steps).swapaxes(0, 1))[0]
+
+    def _advance(self, steps: int) -> Floats:
+        sampler = self._emcee.EnsembleSampler(
+            *self._state.coords.shape, self._log_posterior, moves=self._moves(), vectorize=True
+        )
+        for state in sampler.sample(self._state, iterations=steps, skip_initial_state_check=True):
+            self._state = state
+            self._on_step()
+        positions: Floats = sampler.get_chain()
+        self._recent = positions[min(steps, _WARM_UP_STEPS) // 2 :]
+        return positions
+
+    def _moves(self) -> list[tuple[Any, float]]:
+        """Differential evolution suits any scale and shape, and at full length it hops between modes. Proposals
+        from a fitted t distribution give nearly independent draws of a posterior that is roughly normal."""
+        moves = self._emcee.moves
+        general = [(moves.DEMove(sigma=0.3), 0.25), (moves.DEMove(gamma0=1.0), 0.05), (moves.StretchMove(), 0.05)]
+        if self._recent is None:
+            return general
+        return [*general, (moves.MHMove(_fitted_proposal(self._recent.reshape(-1, len(self._prior)))), 0.65)]
+
+    def _start(self, walkers: int) -> Any:
+        positions, heights = np.empty((0, len(self._prior))), np.empty(0)
+        for _ in range(max(1, _MOST_CANDIDATES // (_CANDIDATES * walkers))):
+            drawn = self._prior.sample(_CANDIDATES * walkers, self._generator)
+            more = np.column_stack([s.position(drawn[:, i], self._generator) for i, s in enumerate(self._scales)])
+            positions, heights = np.vstack([positions, more]), np.append(heights, self._log_posterior(more))
+            if np.isfinite(heights).sum() >= walkers:
+                best = np.argsort(-heights, kind="stable")[:walkers]
+                return self._emcee.State(positions[best], log_prob=heights[best])
+        raise InputError(
+            f"the data are possible at only {np.isfinite(heights).sum()} of {len(heights):,} draws from the prior, too "
+            "few to start from; check the prior, and that log_likelihood adds up logs and takes no log of a product"
+        )
+
+    def _values(self, positions: Floats) -> tuple[Floats, Floats]:
+        values, log_priors = zip(*(s.values(positions[..., i]) for i, s in enumerate(self._scales)), strict=True)
+        return np.stack(values, axis=-1), np.stack(log_priors).sum(axis=0)
+
+    def _log_posterior(self, positions: Floats) -> Floats:
+        values, heights = self._values(positions)
+        possible = np.isfinite(heights)
+        heights[possible] += self._likelihood(values[possible])
+        return np.where(possible, heights, -np.inf)
+
+
+def _fitted_proposal(positions: Floats) -> Callable[[Floats, np.random.RandomState], tuple[Floats, Floats]]:
+    centre = positions.mean(axis=0)
+    spread = np.maximum(positions.std(axis=0), np.spacing(np.abs(centre) + 1e-100))
+    scaled = (positions - centre) / spread  # so that parameters of very different sizes do not look singular
+    fitted = stats.multivariate_t(
+        shape=scaled.T @ scaled / len(scaled) + 1e-9 * np.eye(len(centre)), df=_DEGREES_OF_FREEDOM, allow_singular=True
+    )
+
+    def propose(current: Floats, random: np.random.RandomState) -> tuple[Floats, Floats]:
+        proposed = fitted.rvs(len(current), random).reshape(current.shape)
+        return centre + spread * proposed, fitted.logpdf((current - centre) / spread) - fitted.logpdf(proposed)
+
+    return propose
