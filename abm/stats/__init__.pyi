@@ -1,3 +1,12 @@
+from .bayes.coefficients import Coefficients as Coefficients
+from .bayes.coefficients import simulate_coefficients as simulate_coefficients
+from .bayes.grid import GridPosterior as GridPosterior
+from .bayes.grid import grid_posterior as grid_posterior
+from .bayes.mcmc import SampledPosterior as SampledPosterior
+from .bayes.mcmc import sample_posterior as sample_posterior
+from .bayes.predictive import Predictive as Predictive
+from .bayes.predictive import prior_predictive as prior_predictive
+from .bayes.simulated import Simulated as Simulated
 from .report import Report as Report
 from .simulation.study import SimulationStudy as SimulationStudy
 from .simulation.study import simulation_study as simulation_study
