@@ -8,5 +8,13 @@ from .bayes.predictive import Predictive as Predictive
 from .bayes.predictive import prior_predictive as prior_predictive
 from .bayes.simulated import Simulated as Simulated
 from .report import Report as Report
+from .resampling.bootstrapping import bootstrap as bootstrap
+from .resampling.jackknifing import Jackknife as Jackknife
+from .resampling.jackknifing import jackknife as jackknife
+from .resampling.permuting import PermutationTest as PermutationTest
+from .resampling.permuting import permutation_test as permutation_test
+from .resampling.results import Bootstrap as Bootstrap
+from .resampling.validating import CrossValidation as CrossValidation
+from .resampling.validating import cross_validate as cross_validate
 from .simulation.study import SimulationStudy as SimulationStudy
 from .simulation.study import simulation_study as simulation_study
