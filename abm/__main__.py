@@ -1,6 +1,17 @@
-"""`python -m abm` is the `abm` command."""
+"""The `abm` command, which is also `python -m abm`."""
 
-from abm.cli import main
+from abm.supervision import supervise
+
+
+def main() -> None:
+    supervise(_command)
+
+
+def _command() -> None:
+    from abm import cli  # here, so that Ctrl-C is already in hand
+
+    cli.main()
+
 
 if __name__ == "__main__":
     main()

@@ -19,12 +19,14 @@ from PIL import Image
 
 from abm.clock import snapped
 from abm.errors import InputError
+from abm.memory import require_memory
 from abm.model import Model
 from abm.schedulers.stepwise import Rounds
 from abm.visualizations.blitting import Blitter
 from abm.visualizations.figures import blank_figure
 from abm.visualizations.scenes import draw_scene, has_scene
 from abm.visualizations.spaces import SpaceView
+from abm.whole_files import WholeFile
 
 FRAMES, MOST_FRAMES, FRAMES_A_SECOND = 100, 2000, 10
 _INCHES, _DOTS_PER_INCH = (6.4, 7.2), 100  # H.264 needs an even number of pixels
@@ -61,6 +63,8 @@ class Film:
             raise InputError(f"a video has 1 to {MOST_FRAMES:,} frames after its first, not {frames:,}")
         self.model, self._encode = model, _ENCODERS[suffix]
         self.times = _frame_times(model, start, end, frames or FRAMES)
+        if suffix == ".gif":  # Pillow holds every frame, and a copy
+            require_memory(len(self.times), "frames of a GIF", 2 * math.prod(_INCHES) * _DOTS_PER_INCH**2)
         figure = blank_figure(model, title)
         figure.set(size_inches=_INCHES, dpi=_DOTS_PER_INCH)
         self._scene = draw_scene(model, figure.subplots(), color_by)
@@ -92,7 +96,10 @@ def save_video(model: Model, path: str | os.PathLike[str], until: float | None =
     """Run a model, by default to its horizon, and film it. The options are frames, color_by, zoom and title."""
     end = max(model.horizon, model.time) if until is None else until
     film = Film(model, Path(path).suffix.lower(), model.time, end, **options)
-    Path(path).write_bytes(film.record(model.run_until))
+    output = WholeFile(path)
+    filmed = film.record(model.run_until)
+    with output.open() as file:
+        file.write(filmed)
 
 
 def _frame_times(model: Any, start: float, end: float, frames: int) -> list[float]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import typer
 
+from abm import supervision
 from abm.cli.console import stderr
 from abm.errors import InputError, InterpretedWarning
 from abm.explanations import explain, shortened
@@ -18,15 +19,19 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 @contextlib.contextmanager
 def explained_failures(whole_traceback: bool = False) -> Iterator[None]:
     """Every command's work goes inside this."""
+    if whole_traceback:
+        supervision.show_stack_on_stop()
     try:
         with _one_line_warnings():
             yield
-    except KeyboardInterrupt:
-        stderr.print(traceback.format_exc() if whole_traceback else "Interrupted.")
-        raise typer.Exit(INTERRUPTED) from None
     except BrokenPipeError:
         raise  # the reader has gone, which Typer ends quietly
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if supervision.is_stopping():  # a library may have turned Ctrl-C into an error of its own
+            raise typer.Exit(INTERRUPTED) from None
+        if isinstance(error, KeyboardInterrupt):
+            stderr.print(traceback.format_exc() if whole_traceback else "Interrupted.")
+            raise typer.Exit(INTERRUPTED) from None
         stderr.print(traceback.format_exc().rstrip() if whole_traceback else f"Error: {explain(error)}")
         raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else FAILED) from None
 

@@ -1,17 +1,14 @@
-"""Files that commands write: checked before the work starts, and written whole or not at all."""
+"""The tables and figures that commands write."""
 
 from __future__ import annotations
 
 import io
-import os
-import secrets
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 from abm.errors import InputError
+from abm.whole_files import WholeFile
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,50 +19,14 @@ VIDEO_SUFFIXES = (".gif", ".mp4")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
-class Output:
-    """A file that can be written. `inputs` are texts that may name files which it must not replace."""
+class Output(WholeFile):
+    """The file that an option names."""
 
     def __init__(self, given: str, option: str, suffixes: Sequence[str], inputs: Iterable[str] = ()) -> None:
-        self.given = given
         self.suffix = Path(given).suffix.lower()
-        self.path = Path(os.path.expanduser(given)).resolve()
         if self.suffix not in suffixes:
             raise InputError(f"{option} takes a file that ends in {' or '.join(suffixes)}, not {given!r}")
-        with self._explained():
-            if not self.path.parent.is_dir():
-                raise self._refusal(f"there is no folder {Path(given).parent}")
-            if self.path.exists():
-                if not self.path.is_file():
-                    raise self._refusal("it is a folder" if self.path.is_dir() else "it is not a plain file")
-                if not os.access(self.path, os.W_OK):
-                    raise self._refusal("it is read-only")
-                if any(os.path.isfile(text) and self.path.samefile(text) for text in inputs):
-                    raise self._refusal("it is also an input")
-            tempfile.TemporaryFile(dir=self.path.parent).close()
-
-    def _refusal(self, reason: str) -> InputError:
-        return InputError(f"cannot write {self.given}: {reason}")
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise self._refusal(error.strerror or str(error)) from error
-
-    @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
-        """A file that takes this one's place only once it is complete."""
-        draft = self.path.with_name(f".abm-{secrets.token_hex(6)}.part")
-        with self._explained():
-            try:
-                with draft.open("xb") as file:
-                    if self.path.exists():
-                        draft.chmod(self.path.stat().st_mode)
-                    yield file
-                draft.replace(self.path)
-            finally:
-                draft.unlink(missing_ok=True)
+        super().__init__(given, inputs)
 
     def write_figure(self, figure: Figure) -> None:
         with self.open() as file:
