@@ -20,6 +20,7 @@ from .experiments import experiment as experiment
 from .experiments import load_results as load_results
 from .loading import load_model as load_model
 from .markov import AbsorbingChain as AbsorbingChain
+from .memory import require_memory as require_memory
 from .model import Model as Model
 from .parameters import param as param
 from .particle import Particle as Particle
