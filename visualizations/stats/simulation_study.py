@@ -62,7 +62,6 @@ def plot_study(study: SimulationStudy, measures: str | Sequence[str] | None = No
             ax.set_xlim(-0.5, len(ticks) - 0.5)
         ax.set(xlabel=literal(across) if across in study.varied else "", ylabel=_NAMES.get(measure, measure))
     if 1 < len(legend) <= _MOST_NAMED:
-        figure.legend(
-            *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=min(len(legend), 3), frameon=False
-        )
+        columns = max(1, int(11 * figure.get_figwidth()) // (min(50, max(map(len, legend))) + 8))
+        figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=columns, frameon=False)
     return figure

@@ -59,7 +59,6 @@ def runner(
             nonlocal done
             early: dict[int, Result] = {}
             turn = 0
-            # Workers share the last items evenly only if told their count; the last are also the largest.
             for batch in crew.run(enumerate(items), len(items) if isinstance(items, list) else math.inf):
                 if isinstance(batch, Lost):
                     raise InputError("a worker process died, even on one block alone; try again with one worker")

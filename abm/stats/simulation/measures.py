@@ -23,7 +23,7 @@ def performance(rows: Mapping[str, Floats], level: float, null: float, loss: Los
     """The measures that these replicates allow. A column is NaN where nothing was given."""
     estimate, se, low, high, truth = (rows[name] for name in ("estimate", "se", "low", "high", "truth"))
     has = {name: len(column) > 0 and not np.isnan(column).any() for name, column in rows.items()}
-    found = {}
+    found: dict[str, tuple[float, float]] = {}
     if has["estimate"] and has["truth"]:
         error = estimate - truth
         found |= {"bias": _mean(error), "empirical_se": _spread(error), "rmse": _root_mean_square(error)}

@@ -15,11 +15,12 @@ import pandas as pd
 from abm.errors import InputError
 from abm.replication.seeds import as_seed
 from abm.stats.checks import check_count, check_level
+from abm.stats.priors import Prior
 from abm.stats.report import Report
 from abm.stats.simulation.blocks import blocks, runner
 from abm.stats.simulation.measures import MEASURES, Floats, Loss, performance, squared_error
 from abm.stats.simulation.readings import UNNAMED
-from abm.stats.simulation.trials import COLUMNS, Failure, Trials, is_distribution
+from abm.stats.simulation.trials import COLUMNS, Failure, Trials
 
 MOST_ESTIMATES, MOST_SETTINGS = 10_000_000, 10_000
 _LARGEST_BLOCK = 1024
@@ -58,12 +59,9 @@ def simulation_study(
     named = estimators if isinstance(estimators, Mapping) else {_name_of(estimators): estimators}
     if not named:
         raise InputError("there are no estimators")
-    fixed, prior = dict(fixed or {}), dict(prior or {})
+    fixed, prior = dict(fixed or {}), dict(Prior(prior)) if prior else {}
     settings = _settings(vary)
     _check_names([*settings[0], *fixed, *prior])
-    for name, distribution in prior.items():
-        if not is_distribution(distribution):
-            raise InputError(f"the prior of {name} must be a SciPy distribution, not {distribution!r}")
     if truth is None and prior:
         truth = next(iter(prior)) if len(prior) == 1 else {name: name for name in prior}
     replicates = check_count("replicates", replicates, MOST_ESTIMATES // (len(settings) * len(named)), least=2)
@@ -189,7 +187,7 @@ class SimulationStudy(Report):
 
 def _with_error(value: float, error: float) -> str:
     if not 1e-7 < error < 1e7:
-        return "" if math.isnan(value) else f"{value:.4g} ({error:.2g})"
+        return "" if math.isnan(value) else f"{value:.4g} ({error:.1g})"
     decimals = max(0, 1 - math.floor(math.log10(error)))
     return f"{value:.{decimals}f} ({error:.{decimals}f})"
 

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import special
 
 from abm.errors import InputError, suggest
+from abm.stats.priors import Marginal
 from abm.stats.simulation.blocks import stream
 from abm.stats.simulation.measures import Floats
 from abm.stats.simulation.readings import FIELDS, UNNAMED, Reading, read
@@ -37,7 +38,7 @@ class Trials:
         estimators: Mapping[str, Callable[..., Any]],
         truth: Any,
         names: Collection[str],
-        prior: Mapping[str, Any],
+        prior: Mapping[str, Marginal],
         level: float,
         seed: int,
     ) -> None:
@@ -62,10 +63,10 @@ class Trials:
         """Each replicate's data, with the setting and the values drawn from the prior."""
         rng = stream(self.seed, "data", block.start)
         # Quantiles of uniform numbers, so that a block cut short starts with the same values.
-        drawn = {
-            name: quantiles(prior, stream(self.seed, f"prior {name}", block.start).random(len(block))).tolist()
-            for name, prior in self.prior.items()
-        }
+        drawn = {}
+        for name, prior in self.prior.items():
+            column = prior.quantile(stream(self.seed, f"prior {name}", block.start).random(len(block)))
+            drawn[name] = column.astype(int if prior.whole else float).tolist()
         values = setting
         arguments = {name: setting.get(name) for name in self.for_generator}
         for place in range(len(block)):
@@ -76,7 +77,8 @@ class Trials:
 
     def __call__(self, task: Task) -> Outcome:
         setting, block = task
-        calls = [(name, self.estimators[name], self._arguments(name, task), []) for name in self.estimators]  # type: ignore[var-annotated]
+        calls: list[tuple[str, Callable[..., Any], dict[str, Any], list[dict[Hashable, Reading]]]]
+        calls = [(name, self.estimators[name], self._arguments(name, task), []) for name in self.estimators]
         last = calls[-1][0]
         truths: list[dict[Hashable, Any]] = []
         varies = bool(self.prior) or any("data" in needs for needs in self.for_truth.values())
@@ -150,19 +152,6 @@ class Trials:
                 low[:], high[:] = estimate - reach, estimate + reach
         cause = "a result that is not finite" + (f" for {target}" if target != UNNAMED else "")
         return table[~failed], [(name, int(number), cause) for number in replicate[failed]]
-
-
-def quantiles(distribution: Any, shares: Floats) -> Floats:
-    """Of either kind of SciPy distribution. A count comes back as a whole number."""
-    values = (distribution.ppf if hasattr(distribution, "ppf") else distribution.icdf)(shares)
-    if not np.isfinite(values).all():
-        raise InputError("a distribution gave values that are not finite; check its parameters")
-    is_count = hasattr(distribution, "ppf") and hasattr(distribution, "pmf") and not (values % 1).any()
-    return values.astype(int) if is_count else values  # type: ignore[no-any-return]
-
-
-def is_distribution(value: Any) -> bool:
-    return hasattr(value, "ppf") or hasattr(value, "icdf")
 
 
 def _by_target(truth: Any) -> dict[Hashable, Any]:
