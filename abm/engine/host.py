@@ -18,10 +18,10 @@ from abm.engine.types import F64, I1, I32, I64, POINTER, Value, store_at
 if TYPE_CHECKING:
     from abm.engine.emitter import Emitter
 
-_VOID = ir.VoidType()
+VOID = ir.VoidType()
 
 
-def _c(builder: Any, name: str, result: Any, *arguments: Any, fixed: int | None = None) -> Any:
+def c_call(builder: Any, name: str, result: Any, *arguments: Any, fixed: int | None = None) -> Any:
     signature = ir.FunctionType(result, [a.type for a in arguments[:fixed]], var_arg=fixed is not None)
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
@@ -46,15 +46,15 @@ def _caller(module: Any, codes: str, result: Any, pure: bool) -> Any:
         function.attributes.add("inaccessiblememonly")
     text = cgutils.global_constant(module, f"{name}.format", cgutils.make_bytearray(f"({codes})\0".encode()))
     text = text.bitcast(POINTER)
-    gil = _c(b, "PyGILState_Ensure", I32)
-    returned = _c(b, "PyObject_CallFunction", POINTER, function.args[0], text, *function.args[1:], fixed=2)
+    gil = c_call(b, "PyGILState_Ensure", I32)
+    returned = c_call(b, "PyObject_CallFunction", POINTER, function.args[0], text, *function.args[1:], fixed=2)
     with b.if_then(b.icmp_unsigned("==", returned, POINTER(None))):
-        _c(b, "PyGILState_Release", _VOID, gil)
+        c_call(b, "PyGILState_Release", VOID, gil)
         b.ret(outcome(None))
-    number = _c(b, "PyFloat_AsDouble" if result == F64 else "PyLong_AsLongLong", result, returned)
-    _c(b, "Py_DecRef", _VOID, returned)
-    worked = b.icmp_unsigned("==", _c(b, "PyErr_Occurred", POINTER), POINTER(None))
-    _c(b, "PyGILState_Release", _VOID, gil)
+    number = c_call(b, "PyFloat_AsDouble" if result == F64 else "PyLong_AsLongLong", result, returned)
+    c_call(b, "Py_DecRef", VOID, returned)
+    worked = b.icmp_unsigned("==", c_call(b, "PyErr_Occurred", POINTER), POINTER(None))
+    c_call(b, "PyGILState_Release", VOID, gil)
     b.ret(b.insert_value(b.insert_value(outcome(None), number, 0), worked, 1))
     return function
 
@@ -89,7 +89,7 @@ def interpret(e: Emitter, action: Callable[..., object], values: Sequence[Value]
 
 def define_tracer(module: Any) -> Any:
     """A function that appends a place's number to the block's trace, while there is room."""
-    function, b = outlined(module, "trace", _VOID, [POINTER, I64])
+    function, b = outlined(module, "trace", VOID, [POINTER, I64])
     function.attributes.add("cold")
     memory, place = function.args
     length_at = b.gep(memory, [I64(block.TRACE_LENGTH)], source_etype=I64)
@@ -106,8 +106,8 @@ def define_entry(module: Any, name: str, call: Callable[[Any, Any], tuple[Any, A
     function = ir.Function(module, ir.FunctionType(I32, [POINTER]), name)
     memory = function.args[0]
     b = ir.IRBuilder(function.append_basic_block())
-    thread = _c(b, "PyEval_SaveThread", POINTER)
+    thread = c_call(b, "PyEval_SaveThread", POINTER)
     status, result = call(b, memory)
     store_at(b, result, b.gep(memory, [I64(block.RESULT)], source_etype=I64))
-    _c(b, "PyEval_RestoreThread", _VOID, thread)
+    c_call(b, "PyEval_RestoreThread", VOID, thread)
     b.ret(status)

@@ -11,12 +11,12 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from abm.engine import block
 from abm.engine import types as t
-from abm.engine.plan import Block, Plan
+from abm.engine.plan import Plan
 from abm.engine.refusal import Place
+from abm.engine.transfer import Transfer, place_of
 
 if TYPE_CHECKING:
     from abm.model import Model
@@ -26,6 +26,8 @@ _ENTRY = ctypes.PYFUNCTYPE(ctypes.c_int32, ctypes.c_void_p)
 _SAME_LINE_NO_COLUMNS = b"\xe8\x00"  # an entry of a code object's location table, for one instruction
 _FIRST_CHUNK_WORDS = 8192
 _DEEPEST_RECURSION = 2000  # what the smallest stack of a thread can take
+# Lists die with the rules that made them, so runs pass their memory on, which is then already in the cache.
+_spare_chunks: list[Any] = []
 
 
 class Site(NamedTuple):
@@ -46,45 +48,85 @@ class Kernel:
     keep_alive: Any = field(default=None, repr=False)
     refusal: str | None = None
 
+    def __post_init__(self) -> None:
+        self.entry = _ENTRY(self.address)
+        self.transfer = Transfer(self.plan)
 
-class Link(Block):
-    """A kernel, joined to one model."""
+    def link(self, model: Model) -> Link:
+        return Link(self, model)
+
+
+class Link:
+    """A kernel, joined to one model through a block of words."""
 
     def __init__(self, kernel: Kernel, model: Model) -> None:
-        super().__init__(kernel.plan, model)
-        self.kernel = kernel
-        self._entry = _ENTRY(kernel.address)
-        self._chunks: list[NDArray[np.int64]] = []
-        self._first_chunk = self._next_chunk(0, _FIRST_CHUNK_WORDS // 2)
+        self.kernel, self.model = kernel, model
+        memory = bytearray(8 * kernel.plan.size)
+        self.address = _address_of(memory)
+        self.ints: Any = memoryview(memory).cast("q")
+        # The parts and arrays, which this keeps alive while the block has their addresses.
+        self.places: list[Any] = [None] * kernel.transfer.places
+        self._chunks: list[Any] = []
+
+    def load(self, driver: Any) -> bool:
+        """Copy the model's state in. Returns False if the kernel was not compiled for a model like this."""
+        plan, population = self.kernel.plan, self.model._population
+        if population.classes != plan.classes:
+            if population.classes != plan.classes[: len(population.classes)]:
+                return False
+            for cls in plan.classes:
+                population.enrol(cls)
+        undeclared = population.undeclared
+        if undeclared or True in plan.undeclared.values():
+            if any((name in undeclared) != present for name, present in plan.undeclared.items()):
+                return False
+        return self.kernel.transfer.load(self, driver) and self._share_timers()
+
+    def _share_timers(self) -> bool:
+        """Code that runs timers must cover every method that any other code, compiled or not, sets one for."""
+        plan = self.kernel.plan
+        if plan.timers or plan.runs_timers:
+            methods = self.model.schedule._methods
+            if plan.runs_timers and not methods <= plan.timers:
+                return False
+            methods |= plan.timers
+        return True
 
     def run(self) -> int:
         """Run on the state that `load` put in the block."""
         ints = self.ints
         callback = self._callback
+        try:
+            first = _spare_chunks.pop()
+        except IndexError:
+            first = _new_chunk(_FIRST_CHUNK_WORDS)
+        self._chunks[:1] = [first]
         ints[block.HOST] = id(callback)
-        ints[block.ARENA_TOP], ints[block.ARENA_END] = self._first_chunk + 8, self._chunks[0].item(0)
+        ints[block.ARENA_TOP], ints[block.ARENA_END] = _start_of(first) + 8, first[0]
         ints[block.CALLS_LEFT] = min(sys.getrecursionlimit(), _DEEPEST_RECURSION)
         ints[block.TRACE_LENGTH] = 0
         try:
             try:
-                status = self._entry(self.address)
+                status = self.kernel.entry(self.address)
             finally:
-                self.store()
+                self.kernel.transfer.store(self)
             if status:
                 self._perform(status)
                 raise ArithmeticError("compiled code stopped where Python would not; use engine='python'")
         except BaseException as error:
             self._add_frames(error)
             raise
+        finally:
+            _spare_chunks.append(first)
         return ints[block.RESULT]  # type: ignore[no-any-return]
 
     def _callback(self, request: int, first: int, second: int) -> int:
         if request == block.GROW_ARENA:
             return self._next_chunk(first, second)
         if request != block.CHECK_SIGNALS:  # for which it is enough that Python code has run
-            self.store()
+            self.kernel.transfer.store(self)
             self._perform(request)
-            if not self.load(self.parts[1]):
+            if not self.load(self.places[place_of(1)]):
                 raise RuntimeError("the model changed its structure while compiled code was running")
         return 0
 
@@ -93,10 +135,8 @@ class Link(Block):
         chunks = self._chunks
         index = next((i + 1 for i, chunk in enumerate(chunks) if chunk[0] == end), 0)
         if index == len(chunks) or len(chunks[index]) <= words:
-            chunk = np.empty(2 * max(words, len(chunks[index - 1]) if index else 0), np.int64)
-            chunk[0] = chunk.ctypes.data + chunk.nbytes
-            chunks[index:] = [chunk]
-        return chunks[index].ctypes.data
+            chunks[index:] = [_new_chunk(2 * max(words, len(chunks[index - 1]) if index else 0))]
+        return _start_of(chunks[index])
 
     def _perform(self, site_number: int) -> None:
         site = self.kernel.sites[site_number - 1]
@@ -122,9 +162,9 @@ class Link(Block):
             case t.Constant():
                 return of.value
             case t.Part():
-                return self.parts[of.index]
+                return self.places[place_of(of.index)]
             case t.Array():
-                return self._arrays[of.word]
+                return self.places[self.kernel.transfer.array_places[of.word]]
             case t.NumpyArray():
                 return of.info.value
             case t.NumpyScalar():
@@ -156,6 +196,21 @@ class Link(Block):
         for number in self.ints[block.TRACE.start : block.TRACE.start + self.ints[block.TRACE_LENGTH]]:
             traceback = _frame_at(self.kernel.places[number], traceback)
         error.__traceback__ = traceback
+
+
+def _address_of(memory: Any) -> int:
+    return ctypes.addressof(ctypes.c_char.from_buffer(memory))
+
+
+def _new_chunk(words: int) -> Any:
+    """Memory for lists. Its first word is the address of its end."""
+    chunk: Any = np.empty(words, np.int64).data
+    chunk[0] = _address_of(chunk) + chunk.nbytes
+    return chunk
+
+
+def _start_of(chunk: Any) -> int:
+    return chunk[0] - chunk.nbytes  # type: ignore[no-any-return]
 
 
 class _Opaque(str):

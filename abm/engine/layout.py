@@ -18,7 +18,7 @@ from abm.declarations import MISSING, class_attribute
 from abm.engine import block
 from abm.engine import types as t
 from abm.engine.markers import Component, Static
-from abm.engine.plan import Plan, contents, outline
+from abm.engine.plan import Plan, buffer_form, contents, outline
 from abm.engine.refusal import Unsupported
 from abm.engine.sources import is_library
 from abm.population import Views
@@ -188,7 +188,7 @@ class Layout:
         kind = kinds.number_kind(array.dtype)
         if kind is kinds.OBJECT or not array.flags.c_contiguous or not array.ndim:
             return None
-        self.plan.arrays.append((part, name, outline(value), word := self._take(1 + array.ndim)))
+        self.plan.arrays.append((part, name, buffer_form(value), word := self._take(1 + array.ndim)))
         private = isinstance(value, memoryview) and isinstance(self.samples[part], Component)
         return t.Array(part, name, word, kind, array.ndim, private, array.flags.writeable)
 

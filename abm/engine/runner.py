@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections import Counter
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from abm.engine.slices import run_slice
@@ -27,7 +27,7 @@ class Runner:
         self.model, self.engine = model, engine
         self._links: dict[Any, Link] = {}
         self._noticed: set[str] = set()
-        self._compiled_in_a_row: Counter[Any] = Counter()
+        self._compiled_in_a_row: defaultdict[Any, int] = defaultdict(int)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Runner, (None, self.engine), {"model": self.model, "_noticed": self._noticed}
@@ -48,7 +48,7 @@ class Runner:
         """The link for this driver, loaded with the model's present state; None once compiling is given up."""
         key = _key(driver)
         link = self._links.get(key)
-        if link is not None and link.plan.code_is_unchanged() and link.load(driver):
+        if link is not None and link.kernel.transfer.code_is_unchanged() and link.load(driver):
             self._compiled_in_a_row[key] = 0
         elif self._compiled_in_a_row[key] >= _MOST_IN_A_ROW and self.engine == "auto":
             self.engine, self._links = "python", {}
@@ -69,18 +69,17 @@ class Runner:
             warnings.warn(message, InterpretedWarning, stacklevel=1)
 
     def _new_link(self, driver: Any) -> Link:
-        # Imported here, so that interpreted runs never wait for Numba.
-        from abm.engine.kernel import Link
-        from abm.engine.program import compile_kernel
-
         kernels = _kernels_of(type(self.model))
         for kernel in reversed(kernels):
-            if kernel.plan.code_is_unchanged() and (link := Link(kernel, self.model)).load(driver):
+            if kernel.transfer.code_is_unchanged() and (link := kernel.link(self.model)).load(driver):
                 return link
+        # Imported here, so that interpreted runs never wait for Numba.
+        from abm.engine.program import compile_kernel
+
         kernels.append(kernel := compile_kernel(self.model, driver))
         self._compiled_in_a_row[_key(driver)] += 1
         del kernels[:-_KERNELS_KEPT]
-        link = Link(kernel, self.model)
+        link = kernel.link(self.model)
         if not link.load(driver) and kernel.refusal is None:
             raise RuntimeError("the model does not match the code that was just compiled for it")
         return link
