@@ -18,6 +18,7 @@ from abm.declarations import resolve_hint
 from abm.errors import FieldError, ParameterError, suggest
 
 T = TypeVar("T")
+_PLAIN = (int, float, bool, str, types.NoneType)
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -56,7 +57,20 @@ class ModelField:
         others = [hint for hint in kinds.alternatives(self.hint) if hint is not types.NoneType]
         return kinds.kind_of(others[0] if len(others) == 1 else self.hint)
 
+    @cached_property
+    def _accepted(self) -> list[Any]:
+        """The last plain value that passed as it was. Every run of a study brings the same ones."""
+        return [object()]
+
     def check(self, value: Any) -> Any:
+        if value is self._accepted[0]:
+            return value
+        checked = self._checked(value)
+        if checked is value and type(value) in _PLAIN:
+            self._accepted[0] = value
+        return checked
+
+    def _checked(self, value: Any) -> Any:
         return None if value is None and self.optional else self.kind.fit(value, self.name)
 
 
@@ -91,9 +105,9 @@ class Parameter(ModelField):
             return f"at least {self.min}"
         return "" if self.max is None else f"at most {self.max}"
 
-    def check(self, value: Any) -> Any:
+    def _checked(self, value: Any) -> Any:
         try:
-            value = super().check(value)
+            value = super()._checked(value)
         except FieldError as error:
             raise ParameterError(str(error)) from None
         if value is None and self.optional:

@@ -13,11 +13,12 @@ from abm.population import Population, Rows, row_numbers
 
 # For each class that has agents, its columns by name.
 AgentSnapshot: TypeAlias = list[dict[str, Any]]
+_UNCHANGING = (int, float, str, np.generic)
 
 
 def detached(value: Any) -> Any:
     """A copy that later steps cannot change. An agent is recorded as its `unique_id`."""
-    if isinstance(value, int | float | str | np.generic):
+    if isinstance(value, _UNCHANGING):
         return value
     if isinstance(value, mesa.Agent):
         return value.unique_id

@@ -6,7 +6,6 @@ and ignore comments, docstrings and the script that starts the experiment.
 
 from __future__ import annotations
 
-import dis
 import enum
 import functools
 import hashlib
@@ -22,7 +21,7 @@ import pandas as pd
 
 from abm.fields import Field
 from abm.parameters import ModelField
-from abm.replication.own_code import imported_sources, is_own, nested_code
+from abm.replication.own_code import imported_sources, instructions, is_own, nested_code
 
 ATOMS = (type(None), bool, int, float, complex, str, bytes)
 _DERIVED = {"_kernels", "_agent_classes", "_abc_impl", "_own_fields", "__networkx_cache__"}
@@ -107,7 +106,7 @@ class _Walk:
                 held.append(cell.cell_contents)
             except ValueError:  # not assigned yet
                 continue
-        steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
+        steps = [step for part in nested_code(code) for step in instructions(part)]
         yield code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         yield tuple((step.opname, None if isinstance(step.argval, CodeType) else step.argval) for step in steps)
         used = dict.fromkeys(step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))

@@ -1,6 +1,7 @@
 """Finding the user's own modules, which a worker may lack or hold in an older form."""
 
 import dis
+import functools
 import importlib.util
 import sys
 from collections.abc import Iterator
@@ -36,6 +37,12 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
             yield from nested_code(constant)
 
 
+@functools.lru_cache(maxsize=4096)
+def instructions(code: CodeType) -> tuple[dis.Instruction, ...]:
+    """Reading them would be most of the cost of starting an experiment."""
+    return tuple(dis.get_instructions(code))
+
+
 def imported_sources(code: CodeType, package: str | None) -> dict[str, ModuleSource]:
     """The own modules that this code imports when it runs, and those that they import in turn."""
     found: dict[str, ModuleSource] = {}
@@ -57,7 +64,7 @@ def imported_sources(code: CodeType, package: str | None) -> dict[str, ModuleSou
 def _imports(code: CodeType, package: str | None) -> Iterator[str]:
     """Names that may be modules, each after its package."""
     for part in nested_code(code):
-        steps = [step for step in dis.get_instructions(part) if step.opname != "EXTENDED_ARG"]
+        steps = [step for step in instructions(part) if step.opname != "EXTENDED_ARG"]
         for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
             if step.opname == "IMPORT_NAME" and (package or not level.argval):
                 path = importlib.util.resolve_name("." * level.argval + step.argval, package).split(".")
