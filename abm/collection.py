@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -52,39 +51,41 @@ class Collector:
         self._model = model
         self._totals = Series("collect_every", every)
         self._agents = Series("collect_agents_every", agents_every)
+        self._classes: tuple[type, ...] = ()
+        self._active: tuple[Series, ...] = (self._totals,)
 
-    def _reports_agents(self) -> bool:
-        return any(_recorded_names(cls) for cls in self._model._population.classes)
+    def _series(self) -> tuple[Series, ...]:
+        """The agents' series counts only once a class has something to record."""
+        if (classes := self._model._population.classes) is not self._classes:
+            self._classes = classes
+            if any(map(_recorded_names, classes)):
+                self._active = self._totals, self._agents
+        return self._active
 
     @property
     def next_due(self) -> float:
         """The next time at which a run must stop for a record."""
-        return min(self._totals.due, self._agents.due if self._reports_agents() else math.inf)
+        return min(self._totals.due, self._series()[-1].due)
 
     def record_due(self) -> None:
         time = self._model.time
-        self._record([series for series in (self._totals, self._agents) if series.due <= time])
+        for series in self._series():
+            if series.due <= time:
+                self._record(series, time)
 
     def record_latest(self) -> None:
         time = self._model.time
-        self._record([series for series in (self._totals, self._agents) if series.times[-1:] != [time]])
+        for series in self._series():
+            if not series.times or series.times[-1] != time:
+                self._record(series, time)
 
     def collect(self, model: Any = None) -> None:
         """Record the present state now, whatever the intervals."""
-        self._record([self._totals, self._agents], keep=True)
+        for series in self._series():
+            self._record(series, self._model.time, keep=True)
 
-    def _record(self, wanted: Iterable[Series], keep: bool = False) -> None:
-        model = self._model
-        for series in wanted:
-            if series is self._totals:
-                with model._observed():
-                    record: Any = [detached(getattr(model, name)()) for name in model.reporters]
-            elif self._reports_agents():
-                with model._observed():
-                    record = take_snapshot(model._population, _recorded_names)
-            else:
-                continue
-            series.add(model.time, record, keep)
+    def _record(self, series: Series, time: float, keep: bool = False) -> None:
+        series.add(time, self._model._observe(_report if series is self._totals else _report_agents), keep)
 
     @property
     def model_vars(self) -> dict[str, list[Any]]:
@@ -106,6 +107,14 @@ class Collector:
         sizes = [sum(len(part["unique_id"]) for part in snapshot) for snapshot in snapshots]
         table.insert(0, "time", np.repeat(self._agents.times, sizes))
         return table.set_index(["time", "unique_id"]).sort_index()
+
+
+def _report(model: Model) -> list[Any]:
+    return [detached(getattr(model, name)()) for name in model.reporters]
+
+
+def _report_agents(model: Model) -> AgentSnapshot:
+    return take_snapshot(model._population, _recorded_names)
 
 
 def _recorded_names(cls: Any) -> list[str]:

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from abm.engine.markers import Component, Vector, interpreted, unchecked
-from abm.errors import InputError
+from abm.errors import DefinitionError, InputError
+from abm.replication.seeds import keyed_generator
 
 _FIRST_BATCH, _LARGEST_BATCH, _GROWTH = 128, 2**16, 8
 
@@ -20,24 +21,28 @@ class Draws(Component):
     """`next()` gives a number from `source`, which is drawn in batches, with a generator seeded by `rng`.
 
     The source is a SciPy distribution, a sample to draw from with replacement, a function of a NumPy generator
-    and a count, or one number.
+    and a count, or one number. Without `rng`, it waits for `seed`.
     """
 
-    def __init__(self, source: Any, rng: Any) -> None:
-        self._batch: Vector
-        self._taken = 0
+    def __init__(self, source: Any, rng: Any = None) -> None:
         self._sampler = _sampler(source)
-        if self._sampler is None:
-            self._batch = np.array([source], np.float64).data
-        else:
-            self._generator = np.random.default_rng(rng)
-            self._draw(_FIRST_BATCH)
         self._repeats = self._sampler is None
+        self._batch: Vector = np.array([source] if self._repeats else [], np.float64).data
+        self._taken = 0
+        if rng is not None:
+            self.seed(rng)
+
+    def seed(self, rng: Any) -> None:
+        """Start again, from a whole number, a tuple that holds one, or a NumPy generator."""
+        self._taken = 0
+        if not self._repeats:
+            self._generator = rng if isinstance(rng, np.random.Generator) else keyed_generator(rng)
+            self._draw(_FIRST_BATCH)
 
     @classmethod
     def replay(cls, values: ArrayLike) -> Self:
         """These values in their order, and then again."""
-        draws = cls(0.0, None)
+        draws = cls(0.0)
         draws._batch = _numbers(values).data
         return draws
 
@@ -47,6 +52,8 @@ class Draws(Component):
 
     @interpreted
     def _refill(self) -> None:
+        if not self._batch:
+            raise DefinitionError("these Draws have no seed; give them rng=(self.seed, 1), or call their seed()")
         self._draw(min(_GROWTH * len(self._batch), _LARGEST_BATCH))
 
     @unchecked

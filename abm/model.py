@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import EllipsisType
-from typing import Any, ClassVar, Literal, NoReturn, TypeAlias
+from typing import Any, ClassVar, Literal, NoReturn, TypeAlias, TypeVar
 
 import mesa
 import numpy as np
@@ -36,10 +35,11 @@ from abm.snapshots import agent_frame, take_snapshot
 from abm.spaces.base import Space
 from abm.timers import HasTimers
 
+T = TypeVar("T")
 Engine: TypeAlias = Literal["auto", "compiled", "python"]
 Progress: TypeAlias = Callable[[float], None]
 
-_SET_ON_EACH_MODEL = {"random", "running", "seed", "datacollector", "collect_every", "collect_agents_every"}
+_SET_ON_EACH_MODEL = {"random", "running", "datacollector", "collect_every", "collect_agents_every"}
 
 
 class Model(HasTimers, mesa.Model):
@@ -52,6 +52,19 @@ class Model(HasTimers, mesa.Model):
     _fields: ClassVar[dict[str, ModelField]] = {}
     space: Any = None
     schedule: Any = None
+    running: bool
+    datacollector: Collector
+    _seed: int
+    _seed_was_used: bool
+    _rng: np.random.Generator | None
+    _rng_seed: Any
+    _time: float
+    _stepped_to: float
+    _population: Population
+    _all_agents: AgentSet
+    _by_type: AgentsByType
+    _runner: Runner
+    _collector: Collector
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -69,7 +82,18 @@ class Model(HasTimers, mesa.Model):
         collect_agents_every: float | EllipsisType | None = ...,  # SolaraViz would take MISSING for no default
         **kwargs: Any,
     ) -> None:
-        parameters = kwargs  # the SolaraViz of Mesa 3.3 passes parameters only to an argument of that name
+        # The SolaraViz of Mesa 3.3 passes parameters only to an argument named `kwargs`.
+        self._build(rng, engine, collect_every, collect_agents_every, kwargs)
+        self.setup_replicate()
+
+    def _build(
+        self,
+        rng: Any,
+        engine: Engine,
+        every: float | None,
+        agents_every: float | EllipsisType | None,
+        parameters: dict[str, Any],
+    ) -> None:
         # Mesa's own constructor is passed over: it builds a clock and a registry that this class replaces.
         super(mesa.Model, self).__init__()
         if "seed" in parameters:  # Mesa's older name for it
@@ -82,28 +106,28 @@ class Model(HasTimers, mesa.Model):
             if name not in self.parameters:
                 raise unknown_parameter(type(self).__name__, name, list(self.parameters))
 
-        self.seed = as_seed(rng)
-        self.random = Random(self.seed)
-        self.running = True
-        self._rng: np.random.Generator | None = None
-        self._rng_seed: Any = self.seed
-        self._time = 0.0
-        self._stepped_to = 0.0
-        self._population = population = Population(self, Space())
-        self._all_agents = AgentSet.of(population, Agent)
-        self._by_type = AgentsByType()
+        seed = as_seed(rng)
+        self.random = Random(seed)
+        # These need none of the checks of `__setattr__`, which a short run would feel.
+        state = vars(self)
+        state.update(
+            running=True, _seed=seed, _seed_was_used=False, _rng=None, _rng_seed=seed, _time=0.0, _stepped_to=0.0
+        )
+        state["_population"] = population = Population(self, Space())
+        state["_all_agents"] = AgentSet.of(population, Agent)
+        state["_by_type"] = AgentsByType()
         self._by_type.population = population
-        self._runner = Runner(self, engine)
-        agents_every = collect_every if collect_agents_every is ... else collect_agents_every
-        self._collector = self.datacollector = Collector(self, collect_every, agents_every)
+        state["_runner"] = Runner(self, engine)
+        agents_every = every if agents_every is ... else agents_every
+        state["_collector"] = state["datacollector"] = Collector(self, every, agents_every)
         # Shadows the class's `step`, which then stays free for a subclass to override, as in Mesa.
-        self.step = self._step_once  # type: ignore[method-assign]
+        state["step"] = self._step_once
 
         for name, field in self._fields.items():
-            default = getattr(type(self), name, field.kind.zero)
             if name in parameters:
                 setattr(self, name, parameters[name])
-            elif name not in vars(self) and (hasattr(type(self), name) or field.kind is not kinds.OBJECT):
+            elif name not in state and (hasattr(type(self), name) or field.kind is not kinds.OBJECT):
+                default = getattr(type(self), name, field.kind.zero)
                 setattr(self, name, copy.copy(default) if isinstance(default, _MUTABLE) else default)
         for cls in agent_classes_of(type(self)):
             population.enrol(cls)
@@ -112,10 +136,13 @@ class Model(HasTimers, mesa.Model):
     def setup(self) -> None:
         """Make the space, the agents and the schedule. The parameters are already set."""
 
+    def setup_replicate(self) -> None:
+        """Called after `setup`, for all that is random. Experiments can then reuse one `setup` for many runs."""
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._fields:
             value = self._fields[name].check(value)
-        if isinstance(value, np.ndarray | np.generic):
+        if isinstance(value, _FROM_NUMPY):
             value = with_python_numbers(value)
         elif isinstance(value, Space):
             value._attach(self)
@@ -131,6 +158,17 @@ class Model(HasTimers, mesa.Model):
     # Randomness
 
     @property
+    def seed(self) -> int:
+        """The number that replays this run."""
+        if not self._seed_was_used:
+            self._seed_was_used = True
+        return self._seed
+
+    @seed.setter
+    def seed(self, seed: int) -> None:
+        self._seed, self._seed_was_used = seed, True
+
+    @property
     def rng(self) -> np.random.Generator:
         """A NumPy generator, for setting up and for interpreted code. Compiled rules use `random`."""
         if self._rng is None:
@@ -143,21 +181,20 @@ class Model(HasTimers, mesa.Model):
 
     def reset_rng(self, rng: Any = None) -> None:
         """Restart both random streams, from a new seed or the model's own."""
-        self.seed = self.seed if rng is None else as_seed(rng)
-        self._rng, self._rng_seed = None, self.seed
-        self.random.seed(self.seed)
+        seed = self._seed if rng is None else as_seed(rng)
+        vars(self).update(_seed=seed, _seed_was_used=True, _rng=None, _rng_seed=seed)
+        self.random.seed(seed)
 
     reset_randomizer = reset_rng
 
-    @contextmanager
-    def _observed(self) -> Iterator[None]:
-        """Give an observer random numbers of its own, which depend only on the seed and the time."""
+    def _observe(self, observer: Callable[[Any], T]) -> T:
+        """Call it on this model, with random numbers of its own, which depend only on the seed and the time."""
         state, stream = self.__dict__, self.random.__dict__
         own = state["_rng"], state["_rng_seed"], stream.copy()
-        state["_rng"], state["_rng_seed"] = None, (self.seed, *self.time.as_integer_ratio())
+        state["_rng"], state["_rng_seed"] = None, (self._seed, *self.time.as_integer_ratio())
         self.random.seed(state["_rng_seed"])
         try:
-            yield
+            return observer(self)
         finally:
             state["_rng"], state["_rng_seed"] = own[:2]
             stream.update(own[2])
@@ -264,8 +301,7 @@ class Model(HasTimers, mesa.Model):
         stock = self.datacollector is not self._collector and type(self).step is Model.step
         if stock and self._collector.next_due <= self.time:
             # With no `step` of its own, the model has nowhere to call a Mesa DataCollector from.
-            with self._observed():
-                self.datacollector.collect(self)
+            self._observe(self.datacollector.collect)
         self._collector.record_due()
 
     # Agents
@@ -352,3 +388,4 @@ class Model(HasTimers, mesa.Model):
 
 
 _MUTABLE = (list, dict, set, np.ndarray)
+_FROM_NUMPY = (np.ndarray, np.generic)

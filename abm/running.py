@@ -22,7 +22,9 @@ from abm.declarations import MISSING
 from abm.errors import InputError, ParameterError
 from abm.model import Engine, Model, Progress
 from abm.parameters import Parameter, unknown_parameter
+from abm.reuse import Template
 
+_is_mesa_collector = type.__instancecheck__.__get__(mesa.DataCollector)
 _SUPPLIED_BY_RUN = ("rng", "seed", "scenario", "simulator", "engine", "collect_every", "collect_agents_every")
 
 
@@ -152,14 +154,15 @@ def parse_parameters(cls: type[mesa.Model], texts: Mapping[str, str]) -> dict[st
 def mesa_collector(model: mesa.Model) -> mesa.DataCollector | None:
     """The model's stock Mesa collector, under whatever name, if it has one that records model reporters."""
     candidates = [getattr(model, "datacollector", None), *vars(model).values()]
-    return next((c for c in candidates if isinstance(c, mesa.DataCollector) and c.model_reporters), None)
+    stock = filter(_is_mesa_collector, candidates)
+    return next((collector for collector in stock if collector.model_reporters), None)
 
 
 class Run:
     """One run of a model. `every` is the interval between records: None for the first and last state only.
 
     `engine` and `every` are left to the model unless given. `seed` is None if the model cannot be seeded,
-    which is an error if a seed is given, unless `must_seed` is false.
+    which is an error if a seed is given, unless `must_seed` is false. A `template` stands in for the parameters.
     """
 
     def __init__(
@@ -171,6 +174,7 @@ class Run:
         engine: Engine | None = None,
         every: float | None = MISSING,
         must_seed: bool = True,
+        template: Template | None = None,
     ) -> None:
         constructor = cls if isinstance(cls, Constructor) else Constructor(cls)
         cls = constructor.cls
@@ -188,7 +192,9 @@ class Run:
         if engine and cls.__init__ is Model.__init__:
             supplied["engine"] = engine
         self._simulator = supplied.get("simulator")
-        self.model = model = constructor.build(parameters or {}, chosen, supplied)
+        self.model = model = (
+            template.start(chosen) if template else constructor.build(parameters or {}, chosen, supplied)
+        )
         self.seed = chosen if constructor.took_seed(model, chosen) else None
         if must_seed and seed is not None and self.seed is None:
             raise ParameterError(f"{cls.__name__} cannot be seeded; its __init__ must take rng and pass it to super()")
@@ -254,8 +260,7 @@ class Run:
             model.run()
         self._date_new_rows()
         if self._stock is not None and type(model).step is Model.step and self._times[-1:] != [self.time]:
-            with model._observed():
-                self._stock.collect(model)
+            model._observe(self._stock.collect)
             self._date_new_rows()
 
     def _date_new_rows(self) -> None:
@@ -272,7 +277,7 @@ class Run:
         """The times and columns of `table`, which for a short run costs more to make than the run."""
         if isinstance(self.model, Model) and self._stock is None:
             columns = self.model._collector.model_vars
-            return self.model._collector._totals.times, columns
+            return self.model._collector._totals.times.copy(), columns
         table = self.table()
         return table.index.tolist(), {name: column.tolist() for name, column in table.items()}
 

@@ -6,6 +6,7 @@ import copy
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from abm.experiments.designs import Design
 from abm.experiments.fingerprints import ATOMS, fingerprint, is_installed
 from abm.model import Engine, Model
 from abm.replication.parcels import global_generator
+from abm.reuse import Template, Templates, is_reusable
 from abm.running import Constructor, Run
 
 Task = tuple[int, int]  # a setting's position, and a replicate
@@ -64,19 +66,33 @@ class Simulation:
             fields += [each for agent in agent_classes_of(cls) for each in agent._fields.values()]
         for each in fields:
             _ = each.kind
+        self.templates = Templates(cls, self.engine) if is_reusable(cls) else None
 
-    def start(self, task: Task) -> Run:
-        values = self.fixed | self.design.setting(task[0])
+    def _parameters(self, position: int) -> dict[str, Any]:
+        values = self.fixed | self.design.setting(position)
         if any(type(value) not in ATOMS for value in values.values()):
             # A run that changes a list or a graph must not change it for the next.
             values = copy.deepcopy(values, {id(shared): shared for shared in map(global_generator, (0, 1))})
-        seed = self.design.seed(self.root, *task)
-        return Run(self.constructor, values, seed=seed, engine=self.engine, every=self.every, must_seed=False)
+        return values
+
+    def start(self, task: Task, template: Template | None = None) -> Run:
+        return Run(
+            self.constructor,
+            None if template else self._parameters(task[0]),
+            seed=self.design.seed(self.root, *task),
+            engine=self.engine,
+            every=self.every,
+            must_seed=False,
+            template=template,
+        )
 
     def __call__(self, tasks: Iterable[Task]) -> Rows:
         outcomes, notices, rows = [], self._code_notices(), 0
         for task in tasks:
-            outcomes.append(outcome := self._run(task, notices))
+            template = self.templates and self.templates.find(task[0], partial(self._parameters, task[0]))
+            outcomes.append(outcome := self._run(task, template, notices))
+            if template:
+                template.rewind()
             if (rows := rows + len(outcome.times)) >= MOST_ROWS:
                 break
         return self._tabulate(outcomes)._replace(notices=frozenset(notices))
@@ -89,10 +105,10 @@ class Simulation:
         message = f"a worker's {cls.__name__} differs from this process's; subclass an installed model to change it"
         return {(message, UserWarning)}
 
-    def _run(self, task: Task, notices: set[Notice]) -> _Outcome:
+    def _run(self, task: Task, template: Template | None, notices: set[Notice]) -> _Outcome:
         run = None
         try:
-            run = self.start(task)
+            run = self.start(task, template)
             run.run(self.until)
             times, records = run.records()
         except (Exception, SystemExit) as error:

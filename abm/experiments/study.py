@@ -102,6 +102,7 @@ def experiment(
             try:
                 results = study.run(first, precision or {}, max_replicates)
             finally:
+                simulation.templates = None  # the results keep the simulation, to replay a row
                 if crew.in_process and scratch is None:
                     _code_before_runs[fingerprint(cls)] = recorded_code
     results._scratch = scratch

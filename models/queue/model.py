@@ -75,6 +75,12 @@ class QueueModel(abm.Model):
         self.on_duty = abm.TimeWeighted(self, self.staff)  # with those who stay on to finish a service
         self.set_timer(self.averaged_from, "end_warm_up")
         self.set_timer(0.0, "plan_shift")  # so that shifts are compiled in, whatever the parameters
+
+    def setup_replicate(self) -> None:
+        # A stream for each, so that a change to one, or to the servers, leaves the others alone.
+        seed = self.seed
+        for number, draws in enumerate((self.arrivals, self.services, self.patiences, self.classes), 1):
+            draws.seed((seed, number))
         self.plan_arrival()
 
     def set_up_servers(self) -> None:
@@ -100,11 +106,8 @@ class QueueModel(abm.Model):
         if trace and "service" not in trace and self.service is None:
             raise abm.InputError("the trace has no column 'service'; add it, or give the parameter service")
 
-        def stream(number: int, column: str, source: Any) -> abm.Draws:
-            # A stream for each, so that a change to one, or to the servers, leaves the others alone.
-            if source is None:
-                return abm.Draws.replay(trace[column])
-            return abm.Draws(source, (self.seed, number))
+        def stream(column: str, source: Any) -> abm.Draws:
+            return abm.Draws.replay(trace[column]) if source is None else abm.Draws(source)
 
         def times(name: str, given: Any, otherwise: Any) -> Any:
             return sources.times(name, given) if given is not None else None if name in trace else otherwise()
@@ -116,11 +119,11 @@ class QueueModel(abm.Model):
         between = None if trace else times("interarrival", self.interarrival, gaps)
         if self.customers is None and isinstance(between, float | np.ndarray) and not np.any(between):
             raise abm.ParameterError("with no time between them and no limit, customers would arrive for ever")
-        self.arrivals = stream(1, "arrival", between)
-        self.services = stream(2, "service", times("service", self.service, services))
-        self.patiences = stream(3, "patience", times("patience", self.patience, lambda: math.inf))
+        self.arrivals = stream("arrival", between)
+        self.services = stream("service", times("service", self.service, services))
+        self.patiences = stream("patience", times("patience", self.patience, lambda: math.inf))
         classes = sources.classes(self.priorities) if self.priorities is not None else 0
-        self.classes = stream(4, "priority", None if self.priorities is None and "priority" in trace else classes)
+        self.classes = stream("priority", None if self.priorities is None and "priority" in trace else classes)
         self.expected = len(trace["arrival"]) if trace else self.customers or _ENDLESS
         if self.expected == _ENDLESS and not self.rates.ends_at_zero() and self.horizon == math.inf:
             self.horizon = self.period or abm.Model.horizon

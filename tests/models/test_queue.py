@@ -72,7 +72,7 @@ def test_closed_forms():
 
 
 def test_erlang_c_and_littles_law():
-    model = run(servers=3, arrival_rate=2.7, customers=1_000_000)
+    model = run(servers=3, arrival_rate=2.7, customers=2_000_000)
     waits = model.records()["wait"]
     assert_mean(waits, 2.724)
     assert_mean(waits > 0, erlang_c(3, 2.7))
