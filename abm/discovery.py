@@ -1,6 +1,6 @@
-"""Finding the agent classes that a model's code names.
+"""Finding what a model's code names.
 
-Enrolling them all up front gives every run of a model the same classes, whichever its parameters create,
+Enrolling all its agent classes up front gives every run of a model the same classes, whichever its parameters create,
 so one compilation serves all. A class that is missed here is enrolled when it first appears.
 """
 
@@ -18,16 +18,26 @@ from abm.engine.sources import is_library
 
 def agent_classes_of(model_class: type) -> tuple[type[Agent], ...]:
     if "_agent_classes" not in vars(model_class):
-        seen: dict[int, Any] = {}
-        pending: list[Any] = [model_class]
-        for value in pending:
-            if id(value) not in seen and not _is_foreign(value, model_class):
-                seen[id(value)] = value
-                pending += _named_by(value)
-        found = [value for value in seen.values() if isinstance(value, type) and issubclass(value, Agent)]
+        found = [value for value in _reached_from(model_class) if isinstance(value, type) and issubclass(value, Agent)]
         concrete = tuple(cls for cls in found if cls is not Agent and not inspect.isabstract(cls))
         model_class._agent_classes = concrete  # type: ignore[attr-defined]
     return vars(model_class)["_agent_classes"]  # type: ignore[no-any-return]
+
+
+def may_stop(model_class: type) -> bool:
+    """Whether a model's code so much as mentions `running`."""
+    functions = (value for value in _reached_from(model_class) if isinstance(value, FunctionType))
+    return any("running" in _names_in(function.__code__) for function in functions)
+
+
+def _reached_from(model_class: type) -> list[Any]:
+    seen: dict[int, Any] = {}
+    pending: list[Any] = [model_class]
+    for value in pending:
+        if id(value) not in seen and not _is_foreign(value, model_class):
+            seen[id(value)] = value
+            pending += _named_by(value)
+    return list(seen.values())
 
 
 def _is_foreign(value: Any, model_class: type) -> bool:

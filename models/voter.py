@@ -85,6 +85,7 @@ class VoterModel(abm.Model):
 
     def setup(self) -> None:
         if self.network is None:
+            abm.require_memory(self.size**2, "voters", bytes_each=46)
             self.space = abm.Grid(self.size, self.size, torus=True, capacity=1, neighborhood="von_neumann")
         elif isinstance(self.network, str | os.PathLike):
             self.space = abm.read_network(self.network, capacity=1)

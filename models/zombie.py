@@ -90,6 +90,7 @@ class ZombieModel(Outbreak):
         cells = self.size**2
         if self.initial_zombies > cells:
             raise abm.ParameterError(f"initial_zombies must be at most the {cells} cells, not {self.initial_zombies}")
+        abm.require_memory(cells, "people", bytes_each=43)
         self.space = abm.Grid(
             self.size, self.size, torus=self.torus, capacity=1, neighborhood="von_neumann", matrix=True
         )

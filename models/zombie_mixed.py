@@ -50,6 +50,7 @@ class MixedZombieModel(Outbreak):
 
     def setup(self) -> None:
         self.alive, self.undead = self.initial_humans, self.initial_zombies
+        abm.require_memory(self.alive + self.undead, "citizens", bytes_each=30)
         self.citizen_class.create_agents(self, self.alive)
         self.citizen_class.create_agents(self, self.undead, state=State.ZOMBIE)
         self.schedule = abm.PoissonClocks(Citizen, rate="hazard", max_rate=self.greatest_hazard() or 1.0)

@@ -12,6 +12,7 @@ from abm.cli.console import print_rows, stderr, stdout
 from abm.cli.failures import FAILED, explained_failures
 from abm.cli.outputs import FIGURE_SUFFIXES, TABLE_SUFFIXES, Output
 from abm.cli.requests import Request, read_request
+from abm.errors import InputError
 from abm.loading import load_model
 
 if TYPE_CHECKING:
@@ -97,6 +98,8 @@ def _carry_out(request: Request, whole_traceback: bool) -> bool:
         for name, suffixes in wanted.items()
         if (given := getattr(request, name)) is not None
     }
+    if len({file.path for file in files.values()}) < len(files):
+        raise InputError("--plot and --bands name the same file")
     cls = load_model(request.model)
 
     from abm.experiments.sensitivity import MEASURES

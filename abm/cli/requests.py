@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from pathlib import Path
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from abm.parameters import Parameter
     from abm.running import Constructor
 
-_MOST_STEPS = 1_000_000
 _FORMS = {
     "str": ((str,), "text"),
     "int": ((int,), "a whole number"),
@@ -69,6 +69,7 @@ class Request:
 
     def arguments(self, constructor: Constructor) -> dict[str, Any]:
         """The keywords for `abm.experiment`."""
+        from abm.experiments.designs import check_settings
         from abm.experiments.sampling import SAMPLES
         from abm.parameters import parse_literal
 
@@ -80,8 +81,11 @@ class Request:
             raise InputError(f"there is no sample {self.sample!r}; {suggest(self.sample, SAMPLES)}")
         if self.no_series and self.every is not None:
             raise InputError("give --every or --no-series, not both")
+        varied = [(constructor.parameter(name), given) for name, given in self.vary.items()]
+        if self.sample is None:
+            check_settings(math.prod(_count(*each) for each in varied))  # before millions of values are made
         read = _values if self.sample is None else _range
-        vary = {name: read(constructor.parameter(name), given) for name, given in self.vary.items()}
+        vary = {parameter.name: read(parameter, given) for parameter, given in varied}
         arguments = {
             "vary": vary if self.sample is None else SAMPLES[self.sample](vary, self.points or 0),
             "fixed": {name: _value(constructor.parameter(name), given) for name, given in self.set.items()},
@@ -133,8 +137,14 @@ def _values(parameter: Parameter, given: Any) -> list[Any]:
     for text in _split_at_commas(given):
         if not text:
             raise InputError(f"--vary {parameter.name}={given} has an empty value")
-        values += [parameter.parse(each) for each in _steps(parameter, text)]
+        values += [parameter.parse(each) for each in _steps(parameter, text)[1]]
     return values
+
+
+def _count(parameter: Parameter, given: Any) -> int:
+    if not isinstance(given, str):
+        return len(given) if isinstance(given, list) else 1
+    return sum(_steps(parameter, text)[0] for text in _split_at_commas(given))
 
 
 def _split_at_commas(text: str) -> list[str]:
@@ -149,19 +159,21 @@ def _split_at_commas(text: str) -> list[str]:
     return [part.strip() for part in parts]
 
 
-def _steps(parameter: Parameter, text: str) -> list[str]:
+def _steps(parameter: Parameter, text: str) -> tuple[int, Iterable[str]]:
+    """How many values this text stands for, and those values."""
     try:
         numbers = [Decimal(part) for part in text.split(":")]  # decimal, so that 0.1 + 0.2 is 0.3
     except ArithmeticError:
-        return [text]
+        return 1, [text]
     if len(numbers) == 1 or isinstance(parameter.default, str):
-        return [text]
-    if len(numbers) != 3 or not all(map(math.isfinite, numbers)):
+        return 1, [text]
+    if len(numbers) != 3 or not all(number.is_finite() and math.isfinite(number) for number in numbers):
         raise InputError(f"--vary {parameter.name}={text} needs a step, as in 0:1:0.25, or else --sample")
     first, last, step = numbers
-    if not step or not 0 <= (last - first) / step <= _MOST_STEPS:
+    if not float(step) or (last - first) / step < 0:
         raise InputError(f"--vary {parameter.name}={text} does not get from {first} to {last} in steps of {step}")
-    return [str(first + i * step) for i in range(int((last - first) / step) + 1)]
+    count = int((last - first) / step) + 1
+    return count, (str(first + i * step) for i in range(count))
 
 
 def _range(parameter: Parameter, given: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import math
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -14,6 +15,12 @@ from abm.replication.seeds import nth_seed
 from abm.running import Constructor
 
 SCENARIO, POINT = "scenario", "point"
+MOST_SETTINGS = 10_000_000
+
+
+def check_settings(count: int) -> None:
+    if count > MOST_SETTINGS:
+        raise InputError(f"a design can have {MOST_SETTINGS:,} settings, and this one asks for {count:,}")
 
 
 def described(value: Any) -> Any:
@@ -74,6 +81,8 @@ class Crossed(Design):
 
     def __init__(self, axes: list[list[dict[str, Any]]]) -> None:
         self._axes = axes
+        self.size = math.prod(map(len, axes))
+        check_settings(self.size)
         self._described = [[{name: described(v) for name, v in row.items()} for row in axis] for axis in axes]
         headings = [name for axis in axes for name in axis[0]]
         for name in {name for name in headings if headings.count(name) > 1}:
@@ -86,7 +95,6 @@ class Crossed(Design):
                 seen.add(spelling)
         self.tags = [SCENARIO] if SCENARIO in headings else []
         self.names = [name for name in headings if name != SCENARIO]
-        self.size = math.prod(map(len, axes))
 
     def _pick(self, axes: list[list[dict[str, Any]]], position: int) -> dict[str, Any]:
         picked: dict[str, Any] = {}
@@ -120,13 +128,17 @@ def _spelling(row: Mapping[str, Any]) -> str:
 
 
 def grid_axes(constructor: Constructor, vary: Mapping[str, Any]) -> list[list[dict[str, Any]]]:
-    axes = []
+    lists = []
     for name, values in vary.items():
         parameter = constructor.parameter(name)
         if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
             raise InputError(f"vary takes a list of values for {name}, not {values!r}; one value belongs in fixed")
-        listed = sorted(values, key=repr) if isinstance(values, set | frozenset) else list(values)
+        ordered = sorted(values, key=repr) if isinstance(values, set | frozenset) else values
+        listed = list(itertools.islice(ordered, MOST_SETTINGS + 1))  # they may never end
         if not listed:
             raise InputError(f"vary has no values for {name}")
-        axes.append([{name: parameter.check(value)} for value in listed])
-    return axes
+        if len(listed) > MOST_SETTINGS:
+            raise InputError(f"a design can have {MOST_SETTINGS:,} settings, and vary has more values for {name}")
+        lists.append((parameter, listed))
+    check_settings(math.prod(len(listed) for _, listed in lists))
+    return [[{parameter.name: parameter.check(value)} for value in listed] for parameter, listed in lists]

@@ -85,7 +85,7 @@ def read_bytes(path: FilePath) -> bytes:
     try:
         check_size(file.stat().st_size)
         with file.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
+            data = stream.read() if file.is_file() else stream.read(MAX_BYTES + 1)  # a pipe has no size
     except FileNotFoundError:
         raise InputError("no such file") from None
     except OSError as error:
