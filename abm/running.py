@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import importlib
 import inspect
@@ -19,11 +20,16 @@ import pandas as pd
 
 from abm.collection import Series
 from abm.declarations import MISSING
-from abm.errors import InputError, ParameterError
+from abm.discovery import agent_classes_of
+from abm.engine.runner import ENGINES
+from abm.errors import InputError, InterpretedWarning, ParameterError
 from abm.model import Engine, Model, Progress
 from abm.parameters import Parameter, unknown_parameter
+from abm.replication.parcels import global_generator
 from abm.reuse import Template
 
+Notice = tuple[str, type[Warning]]
+_ATOMS = (type(None), bool, int, float, str)
 _is_mesa_collector = type.__instancecheck__.__get__(mesa.DataCollector)
 _SUPPLIED_BY_RUN = ("rng", "seed", "scenario", "simulator", "engine", "collect_every", "collect_agents_every")
 
@@ -87,7 +93,16 @@ class Constructor:
             raise unknown_parameter(self.cls.__name__, name, list(self.parameters))
         return self.parameters[name]
 
-    @property
+    def settle_kinds(self) -> None:
+        """Before it goes to a worker, which gets the classes without their module, and their members out of order."""
+        fields: list[Any] = list(self.parameters.values())
+        if issubclass(self.cls, Model):
+            fields += self.cls._fields.values()
+            fields += [each for agent in agent_classes_of(self.cls) for each in agent._fields.values()]
+        for each in fields:
+            _ = each.kind
+
+    @cached_property
     def seed_keyword(self) -> str | None:
         named = next((name for name in ("rng", "seed") if name in self.keywords), None)
         return named or ("rng" if self.forwards or self.scenario else None)
@@ -151,6 +166,25 @@ def parse_parameters(cls: type[mesa.Model], texts: Mapping[str, str]) -> dict[st
     return {name: constructor.parameter(name).parse(text) for name, text in texts.items()}
 
 
+def private_copy(parameters: dict[str, Any]) -> dict[str, Any]:
+    """A run that changes a list or a graph must not change it for the next."""
+    if all(type(value) in _ATOMS for value in parameters.values()):
+        return parameters
+    return copy.deepcopy(parameters, {id(shared): shared for shared in map(global_generator, (0, 1))})
+
+
+def check_running(cls: type, until: float | None, every: float | None, engine: str | None) -> None:
+    """What would fail every run of a study alike."""
+    if until is not None and not (isinstance(until, numbers.Real) and until >= 0):
+        raise InputError(f"until must be 0 or more, not {until!r}")
+    if every is not MISSING and every is not None:
+        Series("every", every)
+    if engine is not None and engine not in ENGINES:
+        raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
+    if engine == "compiled" and not issubclass(cls, Model):
+        raise InputError(f"{cls.__name__} is a plain Mesa model; only an abm.Model can be compiled")
+
+
 def mesa_collector(model: mesa.Model) -> mesa.DataCollector | None:
     """The model's stock Mesa collector, under whatever name, if it has one that records model reporters."""
     candidates = [getattr(model, "datacollector", None), *vars(model).values()]
@@ -178,11 +212,10 @@ class Run:
     ) -> None:
         constructor = cls if isinstance(cls, Constructor) else Constructor(cls)
         cls = constructor.cls
-        if seed is not None and not (isinstance(seed, numbers.Integral) and seed >= 0):
+        if seed is not None and not (isinstance(seed, (int, numbers.Integral)) and seed >= 0):
             raise ParameterError(f"the seed must be a whole number from 0 up, not {seed!r}")
-        if engine == "compiled" and not issubclass(cls, Model):
-            raise InputError(f"{cls.__name__} is a plain Mesa model; only an abm.Model can be compiled")
-        self._every = None if every is MISSING else Series("every", every).every
+        check_running(cls, None, every, engine)
+        self._every = None if every is MISSING else math.inf if every is None else float(every)
         # 32 bits, because a plain model may hand its seed to np.random.seed.
         chosen = secrets.randbits(32) if seed is None else int(seed)
 
@@ -207,7 +240,7 @@ class Run:
             if self._every is not None:
                 model._collector._totals.every = self._every
             model._collector._agents.every = math.inf  # a run's table has no use for them
-            model.run_for(0)
+            model._record_due()
         self._stock = mesa_collector(model)
         self._date_new_rows()
 
@@ -268,10 +301,13 @@ class Run:
             rows = len(next(iter(self._stock.model_vars.values())))
             self._times += [self.time] * (rows - len(self._times))
 
-    @property
-    def notices(self) -> set[str]:
-        """Why the model has run interpreted, where it was to be compiled."""
-        return self.model._runner._noticed if isinstance(self.model, Model) else set()
+    def warnings(self) -> list[Notice]:
+        """What a study must pass on from its workers: that the model ran interpreted, or cannot be seeded."""
+        causes = self.model._runner._noticed if isinstance(self.model, Model) else ()
+        found: list[Notice] = [(cause, InterpretedWarning) for cause in causes]
+        if self.seed is None:
+            found.append((f"{type(self.model).__name__} takes no rng, so its runs cannot be replayed", UserWarning))
+        return found
 
     def records(self) -> tuple[list[float], dict[Any, list[Any]]]:
         """The times and columns of `table`, which for a short run costs more to make than the run."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,18 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from abm.discovery import agent_classes_of
-from abm.errors import InterpretedWarning
 from abm.experiments.columns import ERROR, FAILED, FINISHED, KEY, ORDER, RUN_COLUMNS, STOPPED, TRACEBACK, column
 from abm.experiments.designs import Design
-from abm.experiments.fingerprints import ATOMS, fingerprint, is_installed
-from abm.model import Engine, Model
-from abm.replication.parcels import global_generator
+from abm.experiments.fingerprints import fingerprint, is_installed
+from abm.model import Engine
 from abm.reuse import Template, Templates, is_reusable
-from abm.running import Constructor, Run
+from abm.running import Constructor, Notice, Run, private_copy
 
 Task = tuple[int, int]  # a setting's position, and a replicate
-Notice = tuple[str, type[Warning]]
 MOST_ROWS = 100_000  # of series, after which a batch ends and is stored
 
 
@@ -58,22 +53,12 @@ class Simulation:
     _code_checked: bool = False
 
     def __post_init__(self) -> None:
-        # Settled here, because a worker gets the classes without their module, and their members in another order.
+        self.constructor.settle_kinds()
         cls = self.constructor.cls
-        fields: list[Any] = list(self.constructor.parameters.values())
-        if issubclass(cls, Model):
-            fields += cls._fields.values()
-            fields += [each for agent in agent_classes_of(cls) for each in agent._fields.values()]
-        for each in fields:
-            _ = each.kind
         self.templates = Templates(cls, self.engine) if is_reusable(cls) else None
 
     def _parameters(self, position: int) -> dict[str, Any]:
-        values = self.fixed | self.design.setting(position)
-        if any(type(value) not in ATOMS for value in values.values()):
-            # A run that changes a list or a graph must not change it for the next.
-            values = copy.deepcopy(values, {id(shared): shared for shared in map(global_generator, (0, 1))})
-        return values
+        return private_copy(self.fixed | self.design.setting(position))
 
     def start(self, task: Task, template: Template | None = None) -> Run:
         return Run(
@@ -116,9 +101,7 @@ class Simulation:
             text = "".join(traceback.format_exception(error))
             seed = self.design.seed(self.root, *task)
             return _Outcome(task, seed, FAILED, run.time if run else None, error=message, traceback=text)
-        notices.update((message, InterpretedWarning) for message in run.notices)
-        if run.seed is None:
-            notices.add((f"{type(run.model).__name__} takes no rng, so its runs cannot be replayed", UserWarning))
+        notices.update(run.warnings())
         return _Outcome(task, run.seed, STOPPED if run.stopped else FINISHED, run.time, times, records)
 
     def lost(self, task: Task) -> Rows:

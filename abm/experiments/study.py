@@ -19,9 +19,7 @@ import mesa
 import numpy as np
 import pyarrow as pa
 
-from abm.collection import Series
 from abm.declarations import MISSING
-from abm.engine.runner import ENGINES
 from abm.errors import InputError, InterpretedWarning, ParameterError
 from abm.experiments.columns import FAILED, KEY, ORDER
 from abm.experiments.designs import Crossed, Design, described, grid_axes
@@ -30,15 +28,15 @@ from abm.experiments.folder import RUNS, part_names, read_part
 from abm.experiments.results import Results
 from abm.experiments.sampling import Sample, Sampled
 from abm.experiments.scenarios import scenario_axis
-from abm.experiments.simulation import Notice, Rows, Simulation, Task
+from abm.experiments.simulation import Rows, Simulation, Task
 from abm.experiments.store import Store
 from abm.loading import load_model
-from abm.model import Engine, Model
+from abm.model import Engine
 from abm.progress import progress_bar
 from abm.replication.precision import next_count
 from abm.replication.seeds import as_seed
 from abm.replication.workers import Lost, Workers, check_workers
-from abm.running import Constructor
+from abm.running import Constructor, Notice, check_running
 
 _FIRST_LOOK = 30  # replicates before precision is judged; fewer may hide the spread
 _SESSION_STRIDE = 2**48
@@ -74,7 +72,7 @@ def experiment(
     if not (isinstance(cls, type) and issubclass(cls, mesa.Model)):
         raise InputError(f"an experiment takes a model's class or name, not {model!r}")
     first = _first_count(replicates, precision, max_replicates)
-    _check_running(cls, until, every, engine)
+    check_running(cls, until, every, engine)
     check_workers(workers, executor)
     constructor = Constructor(cls)
     values = {name: constructor.parameter(name).check(value) for name, value in (fixed or {}).items()}
@@ -127,17 +125,6 @@ def _first_count(replicates: int | None, precision: Mapping[str, float] | None, 
     if replicates == 1:
         raise InputError("precision cannot be judged from 1 replicate; start with more")
     return int(replicates or min(_FIRST_LOOK, most))
-
-
-def _check_running(cls: type, until: float | None, every: float | None, engine: str | None) -> None:
-    if until is not None and not (isinstance(until, numbers.Real) and until >= 0):
-        raise InputError(f"until must be 0 or more, not {until!r}")
-    if every is not MISSING:
-        Series("every", every)
-    if engine is not None and engine not in ENGINES:
-        raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
-    if engine == "compiled" and not issubclass(cls, Model):
-        raise InputError(f"{cls.__name__} is a plain Mesa model; only an abm.Model can be compiled")
 
 
 def _design(constructor: Constructor, vary: Any, scenarios: Any, fixed: dict[str, Any], root: int) -> Design:

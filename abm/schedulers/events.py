@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 # Agents that live for a few events cost less than a share of a more frequent tidy would.
 _FEWEST_TO_TIDY = 32768
-_FIRST_BIRTHS = 255  # room for them spares a short run the call back to Python
 
 
 class EventQueue(Scheduler):
@@ -35,7 +34,6 @@ class EventQueue(Scheduler):
         super()._attach(model)
         if "_timers" not in vars(self):
             self._timers = Heap(self.population)
-            self.population.reserve(_FIRST_BIRTHS)
         self.population.fewest_to_tidy = _FEWEST_TO_TIDY
 
     def _resize(self, keep: Rows, capacity: int) -> None:
