@@ -84,7 +84,7 @@ class Posterior(Report):
     def _share_errors(self, name: str, sums: pd.DataFrame) -> pd.Series[float]:
         """`mc_error` of each value's indicator, from the sums of its `plain` and `squared` weights."""
         share, squared = sums["plain"], sums["squared"]
-        return ((1 - share) ** 2 * squared + share**2 * (squared.sum() - squared)) ** 0.5
+        return pd.Series(((1 - share) ** 2 * squared + share**2 * (squared.sum() - squared)) ** 0.5, dtype=float)
 
     def _average(self, table: pd.DataFrame) -> pd.Series[float]:
         return table.mul(self.weights, axis=0).sum(min_count=1).astype(float)

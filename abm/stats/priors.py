@@ -46,8 +46,9 @@ class Marginal:
         from_above = self.truncated and distribution.cdf(before) > 0.5
         self._share = getattr(distribution, methods[2]) if from_above else distribution.cdf
         self._inverse = getattr(distribution, methods[1 if from_above else 0])
-        self._start, self._end = (self._share(before), self._share(self.high)) if self.truncated else (0.0, 1.0)
-        self.mass = float(abs(self._end - self._start))  # the share of the distribution that is kept
+        self._start = float(self._share(before)) if self.truncated else 0.0
+        self._end = float(self._share(self.high)) if self.truncated else 1.0
+        self.mass = abs(self._end - self._start)  # the share of the distribution that is kept
         if self.low > self.high or not self.mass > 0:
             raise InputError(f"the prior of {name} has no probability from {low:g} to {high:g}, where {name} must lie")
 
@@ -112,7 +113,7 @@ class Prior(Mapping[str, Marginal]):
 
 
 def _support(name: str, distribution: Any) -> tuple[float, float]:
-    if isinstance(distribution, stats.rv_continuous | stats.rv_discrete) and distribution.numargs:
+    if isinstance(distribution, stats.rv_continuous | stats.rv_discrete) and distribution.shapes:
         call = f"scipy.stats.{distribution.name}({distribution.shapes})"
         raise InputError(f"the prior of {name} needs its own parameters, as in {call}")
     has_quantiles = hasattr(distribution, "ppf") or hasattr(distribution, "icdf")

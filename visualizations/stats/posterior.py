@@ -51,7 +51,7 @@ def _draw_marginal(ax: Axes, posterior: Posterior, prior: Marginal) -> None:
         ax.set_ylabel("probability")
     else:
         if len(values):
-            edges = _edges(values, weights, low, high, (right - left) / 200)
+            edges = histogram_edges(values, weights, low, high, (right - left) / 200)
             heights = np.histogram(values, edges, weights=weights)[0] / np.diff(edges)
             ax.stairs(heights, edges, fill=True, color=PALETTE[0], alpha=0.75, label="posterior")
         points = np.linspace(left, right, 400)
@@ -72,7 +72,7 @@ def _draw_marginal(ax: Axes, posterior: Posterior, prior: Marginal) -> None:
     ax.set_xlabel(literal(prior.name))
 
 
-def _edges(values: Floats, weights: Floats, low: float, high: float, narrowest: float) -> Floats:
+def histogram_edges(values: Floats, weights: Floats, low: float, high: float, narrowest: float) -> Floats:
     """Bins as fine as the draws can fill. Where they lie on a grid, each bin holds as many of its points."""
     bins = np.clip(2 * np.sum(weights**2) ** (-1 / 3), 8, _MOST_BARS)
     width = max((high - low) / bins, narrowest)
