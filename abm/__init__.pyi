@@ -2,6 +2,7 @@ from . import stats as stats
 from .agent import Agent as Agent
 from .agentset import AgentSet as AgentSet
 from .arrays import model_array as model_array
+from .calibration.fitting import calibrate as calibrate
 from .draws import Draws as Draws
 from .errors import CompileError as CompileError
 from .errors import DefinitionError as DefinitionError

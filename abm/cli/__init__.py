@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from abm.cli.calibrate import calibrate_model
 from abm.cli.expectancy import show_run_expectancy
 from abm.cli.experiment import run_experiment
 from abm.cli.listing import list_models
@@ -15,6 +16,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 app.command("list")(list_models)
 app.command("run")(run_model)
 app.command("experiment")(run_experiment)
+app.command("calibrate")(calibrate_model)
 app.command("run-expectancy")(show_run_expectancy)
 app.command("serve")(serve_models)
 

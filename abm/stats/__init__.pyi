@@ -1,3 +1,5 @@
+from .approximate.tools import rejection_abc as rejection_abc
+from .approximate.tools import smc_abc as smc_abc
 from .bayes.coefficients import Coefficients as Coefficients
 from .bayes.coefficients import simulate_coefficients as simulate_coefficients
 from .bayes.grid import GridPosterior as GridPosterior
