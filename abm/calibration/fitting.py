@@ -15,10 +15,9 @@ from abm.calibration.observations import Observations, as_observations
 from abm.calibration.simulator import ModelSimulator
 from abm.declarations import MISSING
 from abm.errors import InputError, ParameterError, suggest
-from abm.experiments.study import _check_running
 from abm.loading import load_model
 from abm.model import Engine
-from abm.running import Constructor
+from abm.running import Constructor, check_running
 from abm.stats.approximate.matching import Distance
 from abm.stats.approximate.result import ApproximatePosterior
 from abm.stats.approximate.sampler import Options, sample
@@ -64,7 +63,7 @@ def calibrate(
         raise InputError(f"calibrate takes a model's class or name, not {model!r}")
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}; {suggest(str(method), METHODS)}")
-    _check_running(cls, until, None, engine)
+    check_running(cls, until, None, engine)
     constructor = Constructor(cls)
     held, cuts = held_to_limits(constructor, prior)
     values = {name: constructor.parameter(name).check(value) for name, value in (fixed or {}).items()}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bisect
-import copy
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -13,12 +12,9 @@ from numpy.typing import NDArray
 
 from abm.calibration.observations import Observations
 from abm.declarations import MISSING
-from abm.discovery import agent_classes_of
-from abm.errors import InterpretedWarning, suggest
-from abm.experiments.fingerprints import ATOMS
+from abm.errors import suggest
 from abm.model import Engine, Model
-from abm.replication.parcels import global_generator
-from abm.running import Constructor, Run
+from abm.running import Constructor, Run, private_copy
 from abm.stats.approximate.functions import Summariser
 from abm.stats.approximate.runs import MismatchError, Notice, Simulator
 from abm.stats.priors import Floats
@@ -44,13 +40,7 @@ class ModelSimulator(Simulator):
         else:
             self._summarise = Summariser(observations.like_given(observations.values.copy()), summary)
             self.observed = self._summarise.observed
-        cls = constructor.cls
-        fields: list[Any] = list(constructor.parameters.values())
-        if issubclass(cls, Model):
-            fields += cls._fields.values()
-            fields += [each for agent in agent_classes_of(cls) for each in agent._fields.values()]
-        for each in fields:
-            _ = each.kind
+        constructor.settle_kinds()
 
     def summaries(self, parameters: dict[str, Any], seed: int, notices: set[Notice]) -> Floats:
         values, _ = self._run(parameters, seed, notices)
@@ -73,9 +63,7 @@ class ModelSimulator(Simulator):
         return self._seen.size + 1
 
     def _run(self, parameters: dict[str, Any], seed: int, notices: set[Notice]) -> tuple[Floats, float]:
-        settings = self._fixed | parameters
-        if any(type(value) not in ATOMS for value in settings.values()):
-            settings = copy.deepcopy(settings, {id(shared): shared for shared in map(global_generator, (0, 1))})
+        settings = private_copy(self._fixed | parameters)
         # An abm.Model records wherever it is halted. A plain Mesa model records as it steps, and is read at the end.
         halts = issubclass(self._constructor.cls, Model)
         every = None if halts else MISSING
@@ -92,9 +80,7 @@ class ModelSimulator(Simulator):
             run.run(self._stops[-1])
             records = run.records()
             rows = [self._read(run, *records, time) for time in self._stops]
-        notices.update((message, InterpretedWarning) for message in run.notices)
-        if run.seed is None:
-            notices.add((f"{self.name} takes no rng, so its runs cannot be replayed", UserWarning))
+        notices.update(run.warnings())
         return self._as_numbers(rows), run.time
 
     def _read(self, run: Run, times: list[float], columns: Mapping[Any, list[Any]], time: float | None) -> list[Any]:

@@ -35,6 +35,7 @@ _FEWEST_RUNS = 100
 _MOST_PREDICTIONS = 400
 _MOST_GENERATIONS = 10
 _SMALLEST_GENERATION = 200
+_NEARLY_THE_PRIOR = 0.4  # a standard deviation of scores, whose prior's is 1
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,10 @@ class _Pool:
     def shares(self, match: Match) -> Floats:
         weights = self.weights[match.rows]
         return np.asarray(weights / weights.sum()) if len(weights) else weights
+
+    def spread(self, match: Match) -> Floats:
+        scores, shares = self.scores[match.rows], self.shares(match)
+        return np.sqrt(shares @ (scores - shares @ scores) ** 2)
 
 
 def sample(simulator: Simulator, prior: Prior, options: Options) -> ApproximatePosterior:
@@ -188,8 +193,9 @@ def _accept(
     misses = pool.summaries[learned.rows] - matcher.observed
     if not is_unlike(misses):
         return learned, [], []
-    # A plain distance favours settings with too little noise, and then its runs are even less like the data.
-    if oddness(pool.summaries[plain.rows] - matcher.observed) > oddness(misses):
+    # A plain distance has its own failings: it favours settings with too little noise, and idle summaries swamp it.
+    swamped = np.any(pool.spread(plain) > np.maximum(_NEARLY_THE_PRIOR, 2 * pool.spread(learned)))
+    if swamped or oddness(pool.summaries[plain.rows] - matcher.observed) > oddness(misses):
         return learned, [], [f"{diagnosis.UNLIKE}, so the intervals may be too narrow."]
     return plain, [], [f"{diagnosis.UNLIKE}, so the fit is by the scaled distance, which is less sensitive to that."]
 
