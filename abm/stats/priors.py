@@ -35,6 +35,7 @@ class Marginal:
         self._log_density = distribution.logpmf if self.discrete else distribution.logpdf
         listed = getattr(getattr(distribution, "dist", distribution), "xk", None)  # rv_discrete(values=...)
         values = np.asarray(self.distribution.median() if listed is None else listed - listed[0] + first)
+        self.listed: Floats | None = None if listed is None else values.astype(float)  # whatever the limits
         self.whole = self.discrete and bool(np.all(values == np.round(values)))
         if self.whole:
             low, high = np.ceil(low), np.floor(high)
