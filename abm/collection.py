@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 from typing import TYPE_CHECKING, Any
@@ -37,7 +38,9 @@ class Series:
         self.times.append(time)
         self.records.append(record)
         self.provisional = not keep
-        if self.due <= time:
+        if self.every == math.inf:
+            self.due = math.inf
+        elif self.due <= time:
             count = math.floor(time / self.every) + 1
             self.due = snapped(count * self.every)
             if self.due <= time:
@@ -62,16 +65,17 @@ class Collector:
                 self._active = self._totals, self._agents
         return self._active
 
-    @property
-    def next_due(self) -> float:
-        """The next time at which a run must stop for a record."""
-        return min(self._totals.due, self._series()[-1].due)
+    def is_due(self, time: float) -> bool:
+        return any(series.due <= time for series in self._series())
 
-    def record_due(self) -> None:
-        time = self._model.time
+    def record_due(self, time: float) -> float:
+        """Returns the next time at which a run must stop for a record."""
+        next_due = math.inf
         for series in self._series():
             if series.due <= time:
                 self._record(series, time)
+            next_due = series.due if series.due < next_due else next_due
+        return next_due
 
     def record_latest(self) -> None:
         time = self._model.time
@@ -91,8 +95,7 @@ class Collector:
     def model_vars(self) -> dict[str, list[Any]]:
         """Each reporter's values so far."""
         self.record_latest()
-        names = self._model.reporters
-        return {name: [record[i] for record in self._totals.records] for i, name in enumerate(names)}
+        return dict(zip(self._model.reporters, map(list, zip(*self._totals.records, strict=True)), strict=True))
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:
         """A row for each time, and a column for each of the model's reporters."""
@@ -117,5 +120,6 @@ def _report_agents(model: Model) -> AgentSnapshot:
     return take_snapshot(model._population, _recorded_names)
 
 
+@functools.lru_cache(maxsize=256)
 def _recorded_names(cls: Any) -> list[str]:
     return [name for name, field in cls._fields.items() if field.recorded] + list(cls._reporters)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import numbers
 from collections.abc import Callable
 from functools import partial
@@ -12,9 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from abm.engine.markers import Component, Vector, interpreted, unchecked
 from abm.errors import DefinitionError, InputError
-from abm.replication.seeds import keyed_generator
+from abm.replication.seeds import as_seed
 
 _FIRST_BATCH, _LARGEST_BATCH, _GROWTH = 128, 2**16, 8
+_PLAIN = frozenset([int, str])
+# Setting a generator's state is far quicker than making one, so each batch borrows one.
+_spare_generators: list[np.random.Generator] = []
 
 
 class Draws(Component):
@@ -27,6 +31,8 @@ class Draws(Component):
     def __init__(self, source: Any, rng: Any = None) -> None:
         self._sampler = _sampler(source)
         self._repeats = self._sampler is None
+        self._key: tuple[Any, ...] = ()
+        self._batches = 0
         self._batch: Vector = np.array([source] if self._repeats else [], np.float64).data
         self._taken = 0
         if rng is not None:
@@ -34,9 +40,11 @@ class Draws(Component):
 
     def seed(self, rng: Any) -> None:
         """Start again, from a whole number, a tuple that holds one, or a NumPy generator."""
-        self._taken = 0
+        self._taken = self._batches = 0
         if not self._repeats:
-            self._generator = rng if isinstance(rng, np.random.Generator) else keyed_generator(rng)
+            self._key = key = rng if type(rng) is tuple else (rng,)
+            if not _PLAIN.issuperset(map(type, key)):
+                self._key = tuple(part if isinstance(part, str) else as_seed(part) for part in key)
             self._draw(_FIRST_BATCH)
 
     @classmethod
@@ -48,7 +56,17 @@ class Draws(Component):
 
     def _draw(self, count: int) -> None:
         assert self._sampler is not None
-        self._batch = _numbers(self._sampler(self._generator, count)).data
+        try:
+            generator = _spare_generators.pop()
+        except IndexError:
+            generator = np.random.Generator(np.random.PCG64(0))
+        # A hash gives each batch of each stream an unrelated state.
+        bits = int.from_bytes(hashlib.blake2s(repr((self._key, self._batches)).encode()).digest(), "big")
+        state = {"state": bits >> 128, "inc": bits & (2**128 - 1) | 1}
+        generator.bit_generator.state = {"bit_generator": "PCG64", "state": state, "has_uint32": 0, "uinteger": 0}
+        self._batch = _numbers(self._sampler(generator, count)).data
+        self._batches += 1
+        _spare_generators.append(generator)
 
     @interpreted
     def _refill(self) -> None:

@@ -234,14 +234,11 @@ class Model(HasTimers, mesa.Model):
         """Run up to and including this time, or until the model stops."""
         if not end_time >= self.time:
             raise ValueError(f"cannot run until {end_time}: the time is already {self.time:g}")
-        self._record_due()
+        advance = self._advance_schedule if type(self).step is Model.step else self._advance_own_steps
+        next_due = self._record_due()
         while self.running and self.time < end_time:
-            stop = min(float(end_time), self._collector.next_due)
-            if type(self).step is Model.step:
-                self._advance_schedule(stop, progress)
-            else:
-                self._advance_own_steps(stop, progress)
-            self._record_due()
+            advance(min(float(end_time), next_due), progress)
+            next_due = self._record_due()
             if progress is not None:
                 progress(self.time)
         self._collector.record_latest()
@@ -266,11 +263,10 @@ class Model(HasTimers, mesa.Model):
     def _advance_schedule(self, until: float, progress: Progress | None = None) -> None:
         if self.schedule is not None:
             self.schedule._advance(until, progress)
-        if math.isinf(until):
+        if self.running and math.isinf(until):
             self.running = False  # nothing is left to happen
         if self.running:
-            self._time = until
-            self._stepped_to = float(math.floor(until))
+            vars(self).update(_time=until, _stepped_to=float(math.floor(until)))
 
     def _advance_own_steps(self, until: float, progress: Progress | None) -> None:
         while self.running and self._stepped_to + 1 <= until:
@@ -297,12 +293,13 @@ class Model(HasTimers, mesa.Model):
             raise DefinitionError("timers need `self.schedule = abm.EventQueue()`, before the first is set")
         return self.schedule
 
-    def _record_due(self) -> None:
-        stock = self.datacollector is not self._collector and type(self).step is Model.step
-        if stock and self._collector.next_due <= self.time:
+    def _record_due(self) -> float:
+        """Returns when the next record is due."""
+        collector, time = self._collector, self.time
+        if self.datacollector is not collector and type(self).step is Model.step and collector.is_due(time):
             # With no `step` of its own, the model has nowhere to call a Mesa DataCollector from.
             self._observe(self.datacollector.collect)
-        self._collector.record_due()
+        return collector.record_due(time)
 
     # Agents
 

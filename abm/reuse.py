@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from abm.declarations import MISSING
 from abm.model import Engine, Model
 from abm.randomness import Random
 from abm.rewinding import Bookmark, Unrepeatable
+from abm.running import Run, mesa_collector
 
 _MOST_BYTES = 2**28  # held in each process; one model is kept whatever its size
 _MOST_SETTINGS = 10_000  # remembered, so that a sample of a million points costs no memory
@@ -22,30 +25,37 @@ def is_reusable(cls: type) -> bool:
     return issubclass(cls, Model) and "setup_replicate" in vars(cls) and cls.__init__ is Model.__init__
 
 
-class Template:
-    """A model as `setup` left it. `parameters` gives a fresh copy of its parameters."""
+class ReusedRun(Run):
+    """Runs of one setting, from a model as `setup` left it. `parameters` gives a fresh copy of its parameters."""
 
-    def __init__(self, cls: type[Model], parameters: Callable[[], Mapping[str, Any]], engine: Engine) -> None:
+    model: Model
+
+    def __init__(
+        self, cls: type[Model], parameters: Callable[[], dict[str, Any]], engine: Engine, every: float | None
+    ) -> None:
         shared_streams = _global_streams()
-        self._model, twin = (_after_setup(cls, parameters(), engine) for _ in range(2))
+        self.model, twin = (_after_setup(cls, parameters(), engine, every) for _ in range(2))
+        bookmark = Bookmark(self.model, twin, exempt=[self.model._runner, self.model.random])
         if _global_streams() != shared_streams:
             raise Unrepeatable
-        self._bookmark = Bookmark(self._model, twin, exempt=[self._model._runner, self._model.random])
-        self.size = self._bookmark.size
+        twin.setup_replicate()
+        self._stock = mesa_collector(twin)
+        if self._stock is not None:
+            raise Unrepeatable
+        self.size, self.rewind = bookmark.size, bookmark.rewind
 
-    def start(self, seed: int) -> Model:
-        """The model, just as its constructor would give it for this seed. It must be rewound before the next."""
-        self._model.reset_rng(seed)
-        self._model.setup_replicate()
-        return self._model
+    def start(self, seed: int) -> Run:
+        """This run, just as a new one would be for this seed. It must be rewound before the next."""
+        self.seed = seed
+        self.model.reset_rng(seed)
+        self.model.setup_replicate()
+        self.model._record_due()
+        return self
 
-    def rewind(self) -> None:
-        self._bookmark.rewind()
 
-
-def _after_setup(cls: type[Model], parameters: Mapping[str, Any], engine: Engine) -> Model:
+def _after_setup(cls: type[Model], parameters: dict[str, Any], engine: Engine, every: float | None) -> Model:
     model = object.__new__(cls)
-    model._build(0, engine, 1, ..., dict(parameters))
+    model._build(0, engine, every, None, parameters)
     if model._seed_was_used or model._rng is not None or model.random.getstate() != Random(0).getstate():
         raise Unrepeatable
     return model
@@ -55,27 +65,29 @@ def _global_streams() -> Any:
     return random.getstate(), [np.asarray(part).tobytes() for part in np.random.get_state()]
 
 
-class Templates:
-    """The templates of those settings that come round often, as many as fit."""
+class ReusedRuns:
+    """Those of the settings that come round often, as many as fit. Settings are known by their positions."""
 
-    def __init__(self, cls: type[Model], engine: Engine | None) -> None:
-        self._cls, self._engine = cls, engine or "auto"
-        self._kept: dict[Hashable, Template] = {}
-        self._runs: dict[Hashable, int] = {}
+    def __init__(self, cls: type[Model], engine: Engine | None, every: float | None) -> None:
+        self._cls, self._engine, self._every = cls, engine, every
+        self._kept: dict[int, ReusedRun] = {}
+        self._counts: dict[int, int] = {}
         self._bytes = 0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Templates, (self._cls, self._engine)
+        return ReusedRuns, (self._cls, self._engine, self._every)
 
-    def find(self, setting: Hashable, parameters: Callable[[], Mapping[str, Any]]) -> Template | None:
+    def find(self, setting: int, parameters: Callable[[int], dict[str, Any]]) -> ReusedRun | None:
         if setting in self._kept:
             return self._kept[setting]
-        if self._bytes < _MOST_BYTES and (setting in self._runs or len(self._runs) < _MOST_SETTINGS):
-            self._runs[setting] = runs = self._runs.get(setting, 0) + 1
-            if runs == _RUNS_BEFORE_KEEPING + 1:
+        if self._bytes < _MOST_BYTES and (setting in self._counts or len(self._counts) < _MOST_SETTINGS):
+            self._counts[setting] = count = self._counts.get(setting, 0) + 1
+            if count == _RUNS_BEFORE_KEEPING + 1:
+                every = 1 if self._every is MISSING else self._every
                 try:
-                    self._kept[setting] = Template(self._cls, parameters, self._engine)
+                    run = ReusedRun(self._cls, partial(parameters, setting), self._engine or "auto", every)
                 except Exception:  # the constructor serves as well, and raises again what is the model's own fault
                     return None
-                self._bytes += self._kept[setting].size
+                self._kept[setting] = run
+                self._bytes += run.size
         return self._kept.get(setting)

@@ -26,11 +26,9 @@ from abm.errors import InputError, InterpretedWarning, ParameterError
 from abm.model import Engine, Model, Progress
 from abm.parameters import Parameter, unknown_parameter
 from abm.replication.parcels import global_generator
-from abm.reuse import Template
 
 Notice = tuple[str, type[Warning]]
 _ATOMS = (type(None), bool, int, float, str)
-_is_mesa_collector = type.__instancecheck__.__get__(mesa.DataCollector)
 _SUPPLIED_BY_RUN = ("rng", "seed", "scenario", "simulator", "engine", "collect_every", "collect_agents_every")
 
 
@@ -188,15 +186,14 @@ def check_running(cls: type, until: float | None, every: float | None, engine: s
 def mesa_collector(model: mesa.Model) -> mesa.DataCollector | None:
     """The model's stock Mesa collector, under whatever name, if it has one that records model reporters."""
     candidates = [getattr(model, "datacollector", None), *vars(model).values()]
-    stock = filter(_is_mesa_collector, candidates)
-    return next((collector for collector in stock if collector.model_reporters), None)
+    return next((c for c in candidates if isinstance(c, mesa.DataCollector) and c.model_reporters), None)
 
 
 class Run:
     """One run of a model. `every` is the interval between records: None for the first and last state only.
 
     `engine` and `every` are left to the model unless given. `seed` is None if the model cannot be seeded,
-    which is an error if a seed is given, unless `must_seed` is false. A `template` stands in for the parameters.
+    which is an error if a seed is given, unless `must_seed` is false.
     """
 
     def __init__(
@@ -208,7 +205,6 @@ class Run:
         engine: Engine | None = None,
         every: float | None = MISSING,
         must_seed: bool = True,
-        template: Template | None = None,
     ) -> None:
         constructor = cls if isinstance(cls, Constructor) else Constructor(cls)
         cls = constructor.cls
@@ -225,9 +221,7 @@ class Run:
         if engine and cls.__init__ is Model.__init__:
             supplied["engine"] = engine
         self._simulator = supplied.get("simulator")
-        self.model = model = (
-            template.start(chosen) if template else constructor.build(parameters or {}, chosen, supplied)
-        )
+        self.model = model = constructor.build(parameters or {}, chosen, supplied)
         self.seed = chosen if constructor.took_seed(model, chosen) else None
         if must_seed and seed is not None and self.seed is None:
             raise ParameterError(f"{cls.__name__} cannot be seeded; its __init__ must take rng and pass it to super()")

@@ -51,6 +51,7 @@ class Kernel:
     def __post_init__(self) -> None:
         self.entry = _ENTRY(self.address)
         self.transfer = Transfer(self.plan)
+        self.needs_undeclared = any(self.plan.undeclared.values())
 
     def link(self, model: Model) -> Link:
         return Link(self, model)
@@ -77,7 +78,7 @@ class Link:
             for cls in plan.classes:
                 population.enrol(cls)
         undeclared = population.undeclared
-        if undeclared or True in plan.undeclared.values():
+        if undeclared or self.kernel.needs_undeclared:
             if any((name in undeclared) != present for name, present in plan.undeclared.items()):
                 return False
         return self.kernel.transfer.load(self, driver) and self._share_timers()

@@ -7,11 +7,12 @@ import functools
 import inspect
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 import mesa
 import numpy as np
 
+import abm
 from abm import kinds
 from abm.arrays import ModelArray
 from abm.declarations import MISSING, class_attribute
@@ -91,13 +92,16 @@ class Layout:
         for base in order:
             if name in vars(base):
                 return base
-            self.plan.absent.setdefault(base, set()).add(name)
+            if _is_open_to_change(base):
+                self.plan.absent.setdefault(base, set()).add(name)
         return None
 
     def class_attribute(self, cls: type, name: str, after: type | None = None) -> Any:
         base = self.definer(cls, name, after)
         if base is None:
             return MISSING
+        if not _is_open_to_change(base):
+            return vars(base)[name]
         return self.watch((id(base), name), functools.partial(vars(base).get, name, MISSING))
 
     def has_undeclared(self, cls: type, name: str) -> bool:
@@ -191,6 +195,14 @@ class Layout:
         self.plan.arrays.append((part, name, buffer_form(value), word := self._take(1 + array.ndim)))
         private = isinstance(value, memoryview) and isinstance(self.samples[part], Component)
         return t.Array(part, name, word, kind, array.ndim, private, array.flags.writeable)
+
+
+def _is_open_to_change(cls: type) -> bool:
+    """Each class that is watched costs time at every call, so Python's own and the framework's inner ones are not."""
+    package, _, inner = cls.__module__.partition(".")
+    if package == "abm" and not inner.startswith("models"):
+        return cls.__name__ in abm.__all__
+    return cls not in (object, Generic) and (package != "mesa" or cls in (mesa.Agent, mesa.Model))
 
 
 def _a(cls: type) -> str:

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from abm.engine.kernel import Link
 
 _NUMBERS = {int: Do.INT, float: Do.FLOAT, bool: Do.BOOL}
-_IMMUTABLE_TYPE = 1 << 8
 _NO_PLACES = [None]
 
 
@@ -84,8 +83,7 @@ class Transfer:
             source = self._got_by(getter)
             steps.append(Step(Do.SAME, *source, 0 if expected is MISSING and source[0] is Find.ITEM else id(expected)))
         for cls, names in plan.absent.items():
-            if not cls.__flags__ & _IMMUTABLE_TYPE:
-                steps += [Step(Do.SAME, *self._in_mapping(vars(cls), name)) for name in names]
+            steps += [Step(Do.SAME, *self._in_mapping(vars(cls), name)) for name in names]
         return steps
 
     @functools.cached_property
@@ -131,7 +129,9 @@ class Transfer:
         """Returns False if the model is not as the plan assumes."""
         link.places[0] = link.model, driver
         try:
-            return bool(self._load(*self._state, link.places, link.address)) and self._load_the_rest(link)
+            if not self._load(*self._state, link.places, link.address):
+                return False
+            return self._load_the_rest(link)
         except (KeyError, ValueError, BufferError, RemovedAgentError):  # absent, a misfit, or not contiguous
             return False
 
@@ -152,7 +152,7 @@ class Transfer:
                 return False
             ints[word] = kind.encode(value, population)
         for text, word in plan.texts.items():
-            ints[word] = population.text_code(text)
+            ints[word] = population.text_codes.get(text) or population.text_code(text)
         return True
 
     def store(self, link: Link) -> None:

@@ -82,8 +82,10 @@ def common_type(types: Iterable[pa.DataType]) -> pa.DataType:
 def column(values: Sequence[Any]) -> pa.Array:
     """Numbers, truths, lists of numbers and text keep their types. Anything else, or a mixture, is text."""
     classes = set(map(type, values))
+    if classes <= {type(None)}:
+        return pa.nulls(len(values))
     if classes <= {float, np.float64}:
-        return pa.array(np.array(values, np.float64)) if values else pa.nulls(0)
+        return pa.array(np.array(values, np.float64))
     if classes == {int} and min(values) >= -(2**63) and max(values) < 2**63:
         return pa.array(np.array(values, np.int64))
     cells = [_cell(value) for value in values]

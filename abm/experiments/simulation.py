@@ -5,7 +5,6 @@ from __future__ import annotations
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from abm.experiments.columns import ERROR, FAILED, FINISHED, KEY, ORDER, RUN_COL
 from abm.experiments.designs import Design
 from abm.experiments.fingerprints import fingerprint, is_installed
 from abm.model import Engine
-from abm.reuse import Template, Templates, is_reusable
+from abm.reuse import ReusedRuns, is_reusable
 from abm.running import Constructor, Notice, Run, private_copy
 
 Task = tuple[int, int]  # a setting's position, and a replicate
@@ -28,7 +27,7 @@ class Rows(NamedTuple):
     notices: frozenset[Notice] = frozenset()
 
 
-@dataclass
+@dataclass(slots=True)
 class _Outcome:
     task: Task
     seed: int | None
@@ -50,50 +49,41 @@ class Simulation:
     every: float | None
     engine: Engine | None
     code: str
-    _code_checked: bool = False
+    code_checked: bool = False
 
     def __post_init__(self) -> None:
         self.constructor.settle_kinds()
         cls = self.constructor.cls
-        self.templates = Templates(cls, self.engine) if is_reusable(cls) else None
+        self.reused = ReusedRuns(cls, self.engine, self.every) if is_reusable(cls) else None
 
     def _parameters(self, position: int) -> dict[str, Any]:
         return private_copy(self.fixed | self.design.setting(position))
 
-    def start(self, task: Task, template: Template | None = None) -> Run:
-        return Run(
-            self.constructor,
-            None if template else self._parameters(task[0]),
-            seed=self.design.seed(self.root, *task),
-            engine=self.engine,
-            every=self.every,
-            must_seed=False,
-            template=template,
-        )
+    def start(self, task: Task) -> Run:
+        values, seed = self._parameters(task[0]), self.design.seed(self.root, *task)
+        return Run(self.constructor, values, seed=seed, engine=self.engine, every=self.every, must_seed=False)
 
     def __call__(self, tasks: Iterable[Task]) -> Rows:
         outcomes, notices, rows = [], self._code_notices(), 0
         for task in tasks:
-            template = self.templates and self.templates.find(task[0], partial(self._parameters, task[0]))
-            outcomes.append(outcome := self._run(task, template, notices))
-            if template:
-                template.rewind()
+            outcomes.append(outcome := self._run(task, notices))
             if (rows := rows + len(outcome.times)) >= MOST_ROWS:
                 break
         return self._tabulate(outcomes)._replace(notices=frozenset(notices))
 
     def _code_notices(self) -> set[Notice]:
         """An installed model is not sent to workers, which import their own."""
-        cls, checked, self._code_checked = self.constructor.cls, self._code_checked, True
+        cls, checked, self.code_checked = self.constructor.cls, self.code_checked, True
         if checked or not is_installed(cls.__module__) or fingerprint(cls) == self.code:
             return set()
         message = f"a worker's {cls.__name__} differs from this process's; subclass an installed model to change it"
         return {(message, UserWarning)}
 
-    def _run(self, task: Task, template: Template | None, notices: set[Notice]) -> _Outcome:
+    def _run(self, task: Task, notices: set[Notice]) -> _Outcome:
         run = None
+        reused = self.reused and self.reused.find(task[0], self._parameters)
         try:
-            run = self.start(task, template)
+            run = reused.start(self.design.seed(self.root, *task)) if reused else self.start(task)
             run.run(self.until)
             times, records = run.records()
         except (Exception, SystemExit) as error:
@@ -101,8 +91,12 @@ class Simulation:
             text = "".join(traceback.format_exception(error))
             seed = self.design.seed(self.root, *task)
             return _Outcome(task, seed, FAILED, run.time if run else None, error=message, traceback=text)
-        notices.update(run.warnings())
-        return _Outcome(task, run.seed, STOPPED if run.stopped else FINISHED, run.time, times, records)
+        else:
+            notices.update(run.warnings())
+            return _Outcome(task, run.seed, STOPPED if run.stopped else FINISHED, run.time, times, records)
+        finally:
+            if reused:
+                reused.rewind()
 
     def lost(self, task: Task) -> Rows:
         message = "its process died: it crashed, exited, or was killed for want of memory"

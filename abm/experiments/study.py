@@ -93,6 +93,7 @@ def experiment(
                 design = Sampled(constructor, vary, root) if isinstance(vary, Sample) else design
         simulation = Simulation(constructor, design, values, root, until, every, engine, code)
         with Workers(simulation, workers, executor) as crew:
+            simulation.code_checked = crew.in_process
             wanted = {"replicates": first, "precision": {k: float(v) for k, v in (precision or {}).items()}}
             session = {"design": design.description(), **wanted, "versions": _versions()}
             number = store.begin(_manifest(simulation, recorded_code), session)
@@ -100,7 +101,7 @@ def experiment(
             try:
                 results = study.run(first, precision or {}, max_replicates)
             finally:
-                simulation.templates = None  # the results keep the simulation, to replay a row
+                simulation.reused = None  # the results keep the simulation, to replay a row
                 if crew.in_process and scratch is None:
                     _code_before_runs[fingerprint(cls)] = recorded_code
     results._scratch = scratch

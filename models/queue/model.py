@@ -75,13 +75,13 @@ class QueueModel(abm.Model):
         self.on_duty = abm.TimeWeighted(self, self.staff)  # with those who stay on to finish a service
         self.set_timer(self.averaged_from, "end_warm_up")
         self.set_timer(0.0, "plan_shift")  # so that shifts are compiled in, whatever the parameters
+        self.set_timer(0.0, "plan_arrival")
 
     def setup_replicate(self) -> None:
         # A stream for each, so that a change to one, or to the servers, leaves the others alone.
         seed = self.seed
         for number, draws in enumerate((self.arrivals, self.services, self.patiences, self.classes), 1):
             draws.seed((seed, number))
-        self.plan_arrival()
 
     def set_up_servers(self) -> None:
         self.shifts = Timetable("staffing", self.servers if self.staffing is None else self.staffing, self.period)

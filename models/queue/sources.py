@@ -23,7 +23,7 @@ def exponential(name: str, rate: float) -> Any:
 
 
 def _exponential(rate: float, generator: np.random.Generator, count: int) -> NDArray[np.float64]:
-    return generator.standard_exponential(count) / rate
+    return generator.exponential(1 / rate, count)
 
 
 def times(name: str, given: Any) -> Any:
