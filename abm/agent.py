@@ -15,6 +15,7 @@ from abm.agentset import AgentSet
 from abm.declarations import MISSING, class_attribute, declared_names, refuse_clash, refuse_method_clash
 from abm.errors import DefinitionError, FieldError, RemovedAgentError, suggest
 from abm.fields import Field, is_per_agent
+from abm.memory import require_memory
 from abm.population import Population
 from abm.reporters import Reported, reporter_names
 from abm.timers import HasTimers
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from abm.randomness import Random
 
 _RESERVED = {"agent_class", "rng", "step", "advance"}
+_BYTES_FOR_AN_OBJECT = 300
 
 
 class AgentMeta(ABCMeta):
@@ -149,6 +151,7 @@ class Agent(HasTimers, mesa.Agent, metaclass=AgentMeta):
         if (n := operator.index(n)) < 0:
             raise ValueError(f"cannot create {n} agents of class {cls.__name__}")
         if args or cls.__init__ is not Agent.__init__:
+            require_memory(n, "agents", _BYTES_FOR_AN_OBJECT)
             each = {
                 key: list(value) if is_per_agent(value) and len(value) == n else [value] * n
                 for key, value in [*enumerate(args), *kwargs.items()]
@@ -160,6 +163,7 @@ class Agent(HasTimers, mesa.Agent, metaclass=AgentMeta):
             return AgentSet(made, model.random)
 
         tag, first_id = population.enrol(cls), population.next_id
+        population.reserve(n)  # first, so that too many are refused before their values are made
         positions = kwargs.pop("pos", None)
         contents: dict[str, Any] = {}
         for name, value in kwargs.items():

@@ -5,17 +5,23 @@ from __future__ import annotations
 import functools
 import math
 import numbers
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from abm.clock import snapped
+from abm.discovery import may_stop
 from abm.errors import ParameterError
+from abm.memory import require_memory
 from abm.snapshots import AgentSnapshot, agent_frame, detached, take_snapshot
 
 if TYPE_CHECKING:
     from abm.model import Model
+
+_FEW_RECORDS = 1000
+_USUAL_HORIZON = 100.0
 
 
 class Series:
@@ -68,6 +74,18 @@ class Collector:
     def is_due(self, time: float) -> bool:
         return any(series.due <= time for series in self._series())
 
+    def check_room(self, until: float) -> None:
+        """Refuse a run whose records could not be kept. A model that may stop is judged only to its horizon."""
+        model = self._model
+        for series in self._totals, self._agents:
+            if series.records and until - model.time > _FEW_RECORDS * series.every:
+                end = until
+                if math.isinf(until) or may_stop(type(model)):
+                    end = min(until, model.horizon if math.isfinite(model.horizon) else _USUAL_HORIZON)
+                count = round(min(max(end - model.time, 0) / series.every, sys.float_info.max))
+                records = f"records, one every {series.every:g} until {end:g},"
+                require_memory(count, records, _bytes_in(series.records[-1]), "record less often")
+
     def record_due(self, time: float) -> float:
         """Returns the next time at which a run must stop for a record."""
         next_due = math.inf
@@ -118,6 +136,13 @@ def _report(model: Model) -> list[Any]:
 
 def _report_agents(model: Model) -> AgentSnapshot:
     return take_snapshot(model._population, _recorded_names)
+
+
+def _bytes_in(record: Any) -> int:
+    if isinstance(record, np.ndarray):
+        return record.nbytes
+    parts = record.values() if isinstance(record, dict) else record if isinstance(record, list) else ()
+    return sys.getsizeof(record) + sum(map(_bytes_in, parts))
 
 
 @functools.lru_cache(maxsize=256)

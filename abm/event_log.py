@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from abm import kinds
 from abm.engine.markers import Component, Static, interpreted, unchecked
 from abm.errors import DefinitionError, FieldError
+from abm.memory import require_memory
 from abm.population import Column
 
 if TYPE_CHECKING:
@@ -59,6 +60,8 @@ class EventLog(Component):
     def _turn_page(self) -> None:
         self._full.append(self._filled())
         self._set_aside += self._used
+        # Stop while there is still room to copy the rows into a table.
+        require_memory(self._set_aside, "rows of an event log", sum(part.itemsize for part in self._full[-1]))
         self._start_page(min(_GROWTH * self._length, _LARGEST_PAGE))
 
     @unchecked

@@ -236,6 +236,8 @@ class Model(HasTimers, mesa.Model):
             raise ValueError(f"cannot run until {end_time}: the time is already {self.time:g}")
         advance = self._advance_schedule if type(self).step is Model.step else self._advance_own_steps
         next_due = self._record_due()
+        if next_due < end_time:
+            self._collector.check_room(end_time)
         while self.running and self.time < end_time:
             advance(min(float(end_time), next_due), progress)
             next_due = self._record_due()

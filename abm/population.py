@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from abm import kinds
 from abm.engine.markers import Component, Vector, interpreted, resized, unchecked, vector
 from abm.errors import DefinitionError, InputError
+from abm.memory import require_memory
 
 if TYPE_CHECKING:
     from abm.agent import Agent
@@ -27,6 +28,7 @@ Classes: TypeAlias = type | tuple[type, ...]
 MAX_CLASSES = 127
 MAX_ROWS = 2**31 - 1
 _FEWEST_TO_TIDY = 4096
+_BYTES_BESIDE_FIELDS = 20  # an agent's tag and id, and its place in a space and a schedule
 _set = object.__setattr__
 
 
@@ -250,6 +252,8 @@ class Population(Component):
         if needed > self.capacity:
             # Leave a little room, so that a few more agents do not double a large population.
             roomy = max(needed + needed // 16, 2 * self.capacity)
+            each = _BYTES_BESIDE_FIELDS + sum(column.values.itemsize for column in self.all_columns)
+            require_memory(needed - 1, "agents", each * roomy / needed)
             self._resize(slice(0, self.rows), min(roomy, MAX_ROWS))
 
     def _resize(self, keep: Rows, capacity: int) -> None:

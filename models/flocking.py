@@ -36,6 +36,7 @@ class FlockingModel(abm.Model):
     sight: float = abm.param(5.0, min=0.01, max=1e6, help="How far a bird sees; it flies 1 in a step")
 
     def setup(self) -> None:
+        abm.require_memory(self.population, "birds", bytes_each=150)
         self.space = abm.Continuous(self.size, self.size, torus=True, radius=self.sight)
         headings = self.rng.uniform(-1, 1, (self.population, 2))
         self.space.scatter(Bird.create_agents(self, self.population, heading=headings))

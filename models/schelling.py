@@ -32,6 +32,7 @@ class SchellingModel(abm.Model):
     def setup(self) -> None:
         if self.population > self.size**2:
             raise abm.ParameterError(f"population must be at most the {self.size**2} cells, not {self.population}")
+        abm.require_memory(self.population, "households", bytes_each=50)
         self.space = abm.Grid(self.size, self.size, capacity=1, radius=self.radius)
         self.space.scatter(Household.create_agents(self, self.population, group=np.arange(self.population) & 1))
         self.schedule = abm.RandomOrder(Household)

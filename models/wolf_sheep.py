@@ -58,6 +58,8 @@ class WolfSheepModel(abm.Model):
     wolf_fertility: float = abm.param(0.1, min=0, max=1, help="Chance of a cub in a step")
 
     def setup(self) -> None:
+        abm.require_memory(self.size**2, "cells", bytes_each=26)
+        abm.require_memory(self.sheep + self.wolves, "animals", bytes_each=88)
         self.space = abm.Grid(self.size, self.size)
         # Half the grass is fully grown, and the rest at any earlier stage.
         self.space.add_layer("grass", self.rng.integers(0, 2 * self.regrowth, self.space.shape).clip(0, self.regrowth))

@@ -48,6 +48,9 @@ def test_a_containers_limit_counts(room, monkeypatch, tmp_path):
         ("voter", {"size": 1500}),
         ("zombie", {"size": 1500}),
         ("zombie-mixed", {"initial_humans": 4 * 10**6}),
+        ("schelling", {"size": 1200, "population": 1_400_000}),
+        ("flocking", {"size": 1e4, "population": 500_000}),
+        ("wolf-sheep", {"sheep": 800_000}),
     ],
 )
 def test_a_shipped_model_is_refused_near_the_size_that_it_really_takes(room, name, size):
@@ -71,3 +74,48 @@ def test_a_design_past_its_limit_is_refused_before_it_is_made(monkeypatch):
     monkeypatch.setattr("abm.experiments.designs.MOST_SETTINGS", 100)
     with pytest.raises(abm.InputError, match="100 settings, and vary has more values for prophets"):
         abm.experiment("voter", {"prophets": itertools.count()})
+
+
+class Walker(abm.Agent):
+    x: float = abm.reported(0.0)
+
+
+class Custom(abm.Agent):
+    def __init__(self, model):
+        super().__init__(model)
+
+
+class Crowd(abm.Model):
+    def setup(self):
+        Walker.create_agents(self, 10_000)
+
+
+@pytest.mark.parametrize(
+    ("make", "figure"),
+    [
+        (lambda: abm.Grid(5000, 5000), "25,000,000 cells"),
+        (lambda: abm.Network.from_edges(range(2 * 10**6), []), "2,000,000 nodes"),
+        (lambda: Walker.create_agents(abm.Model(), 10**7), "10,000,000 agents"),
+        (lambda: Custom.create_agents(abm.Model(), 10**6), "1,000,000 agents"),
+        (lambda: Crowd().run_for(2000), "2,000 records, one every 1 until 2000"),
+        (lambda: abm.load_model("voter")(collect_every=1e-4).run(), "5,000,000 records"),
+        (lambda: abm.load_model("zombie")().run_for(10**6), "1,000,000 records"),
+        (lambda: abm.load_model("baseball")(innings=10**7), "10,000,000 agents"),
+        (lambda: abm.load_model("baseball-game")(games=10**7), "10,000,000 agents"),
+        (lambda: abm.load_model("queue")(customers=10**7), "10,000,000 customers' records"),
+        (lambda: abm.experiment("voter", replicates=10**6), "1,000,000 runs"),
+        (lambda: abm.experiment("voter", workers=3), "2 more processes"),
+        (lambda: abm.Saltelli({"a": (0, 1), "b": (0, 1)}, 2**22), "asks for 16,777,216"),
+    ],
+)
+def test_what_cannot_fit_is_refused_with_its_size(room, make, figure):
+    room(10**8)
+    with pytest.raises(abm.InputError, match=figure):
+        make()
+
+
+def test_a_model_that_stops_by_itself_may_be_given_any_time_to_do_so(room):
+    room(10**8)
+    model = abm.load_model("voter")(size=3, rng=1, engine="python")
+    model.run_until(1e15)
+    assert not model.running

@@ -2,9 +2,6 @@
 
 import contextlib
 import importlib.util
-import json
-import shlex
-import sys
 import threading
 import warnings
 from typing import Annotated, Any
@@ -15,6 +12,7 @@ from abm.cli import options
 from abm.cli.console import stderr, stdout
 from abm.cli.failures import explained_failures
 from abm.errors import InputError
+from abm.extras import install_command
 from abm.loading import load_model, shipped_models
 
 _BROWSER_MODULES = ("solara", "uvicorn", "starlette", "altair")
@@ -41,7 +39,7 @@ def serve_models(
         if model is None and (texts or seed is not None):
             raise InputError("--set and --seed need a model, as in: abm serve voter --seed 1")
         if not all(importlib.util.find_spec(name) for name in _BROWSER_MODULES):
-            raise InputError(f"the browser's packages are not installed. Run: {_install_command()}")
+            raise InputError(f"the browser's packages are not installed. Run: {install_command('viz')}")
         cls = None if model is None else _checked_model(model, texts, seed)
 
         warnings.filterwarnings("ignore", ".*ComponentsView: `use_state`")  # Solara's remark on Mesa 3.3's code
@@ -80,15 +78,3 @@ def _announce(address: str, open_browser: bool) -> None:
 
         # On a thread, because a browser that runs in the terminal returns only when it is closed.
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-
-
-def _install_command() -> str:
-    """The command for this Python, from wherever abm itself came."""
-    from importlib.metadata import distribution
-    from urllib.parse import urlsplit
-    from urllib.request import url2pathname
-
-    origin = json.loads(distribution("abm-sim").read_text("direct_url.json") or "{}")
-    editable = ["-e"] if origin.get("dir_info", {}).get("editable") else []
-    source = url2pathname(urlsplit(origin["url"]).path) if "dir_info" in origin else "abm-sim"
-    return shlex.join([sys.executable, "-m", "pip", "install", *editable, f"{source}[viz]"])

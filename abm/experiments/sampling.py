@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from abm import kinds
 from abm.errors import InputError
-from abm.experiments.designs import POINT, Design, described
+from abm.experiments.designs import POINT, Design, check_settings, described
 from abm.experiments.fingerprints import fingerprint
 from abm.extras import import_extra
 from abm.parameters import Parameter
@@ -45,9 +45,13 @@ class Sample:
             raise InputError("a sample needs a range for at least one parameter, as in {'rate': (0.1, 0.9)}")
         if not (isinstance(self.points, numbers.Integral) and self.points >= 2):
             raise InputError(f"points must be a whole number from 2 up, not {self.points!r}")
+        check_settings(int(self.points) * self._settings_for_each_point())
         if self.grows and self.points & (self.points - 1):
             larger = 1 << int(self.points).bit_length()
             raise InputError(f"a Sobol sequence needs a power of 2 points, such as {larger}; not {self.points}")
+
+    def _settings_for_each_point(self) -> int:
+        return 1
 
     def draw(self, seed: int) -> NDArray[np.float64]:
         """A row for each point, in the unit cube."""
@@ -81,6 +85,9 @@ class Saltelli(Sample):
 
     kind, grows = "saltelli", True
 
+    def _settings_for_each_point(self) -> int:
+        return len(self.ranges) + 2
+
     def draw(self, seed: int) -> NDArray[np.float64]:
         problem = unit_problem(list(self.ranges))
         return np.asarray(salib("sample.sobol").sample(problem, self.points, calc_second_order=False, seed=seed))
@@ -93,6 +100,9 @@ class Morris(Sample):
     levels: int = 4
 
     kind = "morris"
+
+    def _settings_for_each_point(self) -> int:
+        return len(self.ranges) + 1
 
     def draw(self, seed: int) -> NDArray[np.float64]:
         if not (isinstance(self.levels, int) and self.levels >= 2 and self.levels % 2 == 0):

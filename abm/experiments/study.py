@@ -31,6 +31,7 @@ from abm.experiments.scenarios import scenario_axis
 from abm.experiments.simulation import Rows, Simulation, Task
 from abm.experiments.store import Store
 from abm.loading import load_model
+from abm.memory import require_memory
 from abm.model import Engine
 from abm.progress import progress_bar
 from abm.replication.precision import next_count
@@ -40,6 +41,7 @@ from abm.running import Constructor, Notice, check_running
 
 _FIRST_LOOK = 30  # replicates before precision is judged; fewer may hide the spread
 _SESSION_STRIDE = 2**48
+_BYTES_FOR_A_RUN = 300  # in the table of results, while it is read
 _code_before_runs: dict[str, str] = {}  # runs in this process may change the globals that a fingerprint covers
 
 
@@ -78,6 +80,7 @@ def experiment(
     values = {name: constructor.parameter(name).check(value) for name, value in (fixed or {}).items()}
     root = as_seed(rng)
     design = _design(constructor, vary, scenarios, values, root)  # before the folder is made, so a slip leaves none
+    require_memory(first * design.size, "runs", _BYTES_FOR_A_RUN)
     values = {name: value for name, value in values.items() if name not in design.names}
     code = fingerprint(cls)
 
@@ -118,7 +121,7 @@ class FailedRunsWarning(UserWarning):
 def _first_count(replicates: int | None, precision: Mapping[str, float] | None, most: int) -> int:
     for name, count in (("replicates", replicates), ("max_replicates", most)):
         if count is not None and not (isinstance(count, numbers.Integral) and 1 <= count < 2**32):
-            raise InputError(f"{name} must be a whole number from 1 up, not {count!r}")
+            raise InputError(f"{name} must be a whole number from 1 to {2**32 - 1:,}, not {count!r}")
     if not precision:
         return int(replicates or 1)
     if not (isinstance(precision, Mapping) and all(isinstance(v, numbers.Real) and v > 0 for v in precision.values())):

@@ -16,6 +16,7 @@ from typing import Any, Generic, Self, TypeVar
 import loky
 
 from abm.errors import InputError
+from abm.memory import require_memory
 from abm.replication.parcels import Parcel
 from abm.replication.pools import DaskPool, LocalPool, Pool, connect, is_dask_client
 
@@ -25,6 +26,7 @@ Result = TypeVar("Result")
 _BATCH_SECONDS = 1.0
 _PULSE_SECONDS = 0.25
 _LARGEST_BATCH = 20_000
+_BYTES_FOR_A_WORKER = 150e6  # its imports alone
 
 
 class Batch(Generic[Item]):
@@ -52,6 +54,8 @@ class Lost(Generic[Item]):
 def check_workers(workers: int | None, executor: Any) -> None:
     if workers is not None and not (isinstance(workers, numbers.Integral) and workers >= 1):
         raise InputError(f"workers must be a whole number from 1 up, not {workers!r}")
+    if workers is not None and executor is None:
+        require_memory(workers - 1, "more processes", _BYTES_FOR_A_WORKER, "use fewer workers")
     if not (executor is None or isinstance(executor, str | concurrent.futures.Executor)):
         if not is_dask_client(executor):
             raise InputError(f"executor must be a Dask client, its address or an Executor; not {executor!r}")

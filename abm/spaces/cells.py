@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from abm.engine.markers import Vector, interpreted, rare, resized, scratch, unchecked, vector
 from abm.errors import InputError, SpaceError
+from abm.memory import require_memory
 from abm.population import Rows
 from abm.spaces.base import Space
 from abm.spaces.neighbor_table import NeighborTable
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from abm.agent import Agent
 
 MAX_CELLS = 2**31 - 1
+_BYTES_FOR_A_CELL = 10
 NOWHERE = -1
 UNLIMITED = MAX_CELLS
 _TRIES_FOR_AN_EMPTY_CELL = 16
@@ -38,6 +40,7 @@ class CellSpace(Space):
         self.size = size = math.prod(shape)
         if size > MAX_CELLS:
             raise InputError(f"a space can have {MAX_CELLS:,} cells, and this one asks for {size:,}")
+        require_memory(size, "cells", _BYTES_FOR_A_CELL)
         if capacity is not None and operator.index(capacity) < 1:
             raise InputError(f"capacity must be at least 1, or None for no limit, not {capacity}")
         self.room = UNLIMITED if capacity is None else min(int(capacity), UNLIMITED)

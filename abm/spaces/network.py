@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 
 from abm.engine.markers import Vector, unchecked, vector
 from abm.errors import InputError, SpaceError
+from abm.memory import require_memory
 from abm.spaces.discrete import DiscreteSpace
 
 if TYPE_CHECKING:
     import networkx as nx
+
+_BYTES_FOR_A_NODE, _BYTES_FOR_AN_EDGE = 100, 100  # while they are numbered and sorted
 
 
 class Network(DiscreteSpace):
@@ -41,12 +44,14 @@ class Network(DiscreteSpace):
         pairs = np.asarray(ends, np.int64).reshape(-1, 2)
         if len(pairs) and not 0 <= pairs.min() <= pairs.max() < len(nodes):
             raise InputError(f"the ends of edges must be from 0 to {len(nodes) - 1}")
+        require_memory(len(nodes), "nodes", _BYTES_FOR_A_NODE)
         network = cls.__new__(cls)
         network._connect(list(nodes), pairs, directed, capacity)
         return network
 
     def _connect(self, nodes: list[Any], ends: NDArray[Any], directed: bool, capacity: int | None) -> None:
         size = len(nodes)
+        require_memory(len(ends), "edges", _BYTES_FOR_AN_EDGE)
         super().__init__((size,), capacity, radius=1)
         if all(isinstance(node, int | np.integer) and 0 <= node < size for node in nodes):
             ends, nodes = np.array(nodes, np.int64)[ends], list(range(size))

@@ -16,6 +16,7 @@ from abm.models.queue.timetable import Timetable
 from abm.models.queue.traces import read_trace
 
 MAX_SERVERS = 1_000_000
+_BYTES_FOR_A_RECORD = 100  # in the log, and in the table made from it
 _ENDLESS = 2**63 - 1
 _TIMES = "a SciPy distribution, a sample, a file or a fixed time"
 
@@ -125,6 +126,8 @@ class QueueModel(abm.Model):
         classes = sources.classes(self.priorities) if self.priorities is not None else 0
         self.classes = stream("priority", None if self.priorities is None and "priority" in trace else classes)
         self.expected = len(trace["arrival"]) if trace else self.customers or _ENDLESS
+        if self.keep_records and self.expected != _ENDLESS:
+            abm.require_memory(self.expected, "customers' records", _BYTES_FOR_A_RECORD, "set keep_records to false")
         if self.expected == _ENDLESS and not self.rates.ends_at_zero() and self.horizon == math.inf:
             self.horizon = self.period or abm.Model.horizon
 

@@ -37,4 +37,4 @@ def test_without_the_extra_it_gives_the_command_to_run(command, monkeypatch):
     assert result.exit_code == 2
     words = shlex.split(result.stderr.partition("Run: ")[2])
     assert words[:4] == [sys.executable, "-m", "pip", "install"]
-    assert words[-1].endswith("[viz]")
+    assert {"altair", "ipyvue<2"} <= set(words) and not any("abm" in word or "pytest" in word for word in words[4:])

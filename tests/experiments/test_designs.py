@@ -38,11 +38,11 @@ def test_seeds_never_repeat_or_change():
 
 def test_a_vast_grid_starts_at_once():
     def stop(done, total):
-        assert (done > 0, total) == (True, 10**9)
+        assert (done > 0, total) == (True, 150**3)
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        study(Walk, dict.fromkeys(["drift", "noise", "laps"], range(1000)), progress=stop)
+        study(Walk, dict.fromkeys(["drift", "noise", "laps"], range(150)), progress=stop)
 
 
 def test_a_latin_hypercube_fills_each_stratum_and_each_point_has_its_own_seed():

@@ -189,7 +189,7 @@ def test_a_run_that_kills_its_worker_fails_alone():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", -2), ("SIGKILL", -9)])
 def test_an_interrupted_command_resumes_and_leaves_no_worker(gated, start, tmp_path, name, status):
     def gone(pid):
         try:
