@@ -9,8 +9,8 @@ import os
 from collections import deque
 from collections.abc import Collection, Iterator
 from operator import setitem
-from types import MethodType
-from typing import Any
+from types import MethodType, SimpleNamespace
+from typing import Any, Generic
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from abm.engine.markers import Component
 
 _UNCHANGING = (int, float, complex, str, bytes, range, frozenset, os.PathLike, enum.Enum, np.generic, np.dtype)
 _ARRAYS = (np.ndarray, memoryview)
+_IMMUTABLE_TYPE = 1 << 8
 _MOST_OBJECTS = 1_000_000
 _BYTES_AN_OBJECT = 500  # roughly, with its copy
 _WHOLE = itertools.repeat(slice(None))
@@ -95,12 +96,19 @@ def _held_by(value: Any) -> list[Any]:
         if array.dtype.kind not in "biuf" or not array.flags.c_contiguous:
             raise Unrepeatable
         return [array.dtype, array.shape, array.tobytes()]
-    # A class with a constructor in C keeps state that Python cannot see.
-    is_dict = isinstance(value, dict) and cls.__setitem__ is dict.__setitem__
-    if not (is_dict or cls.__new__ is object.__new__ or isinstance(value, Component)):
+    if not _shows_its_state(cls):
         raise Unrepeatable
-    items = [*value, *value.values()] if is_dict else []
+    items = [*value, *value.values()] if isinstance(value, dict) else []
     return [*items, getattr(value, "__dict__", None), *_slots(value).values()]
+
+
+def _shows_its_state(cls: type) -> bool:
+    """A class that is written in C keeps state that Python cannot see."""
+    if issubclass(cls, Component) or cls is SimpleNamespace:
+        return True
+    base = dict if issubclass(cls, dict) else object
+    in_python = all(not each.__flags__ & _IMMUTABLE_TYPE for each in cls.__mro__ if each not in (base, object, Generic))
+    return in_python and cls.__new__ is base.__new__
 
 
 def _slots(value: Any) -> dict[str, Any]:

@@ -30,3 +30,14 @@ def test_fixed_and_replayed_values():
 def test_anything_else_is_refused(source):
     with pytest.raises(abm.InputError, match="SciPy distribution"):
         abm.Draws(source, rng=1)
+
+
+def test_draws_wait_for_a_seed_and_start_again_from_one():
+    draws = abm.Draws(stats.norm())
+    with pytest.raises(abm.DefinitionError, match="no seed"):
+        draws.next()
+    draws.seed((1, "arrivals"))
+    first = take(draws, 200)
+    draws.seed((1, "services"))
+    assert set(first).isdisjoint(take(draws, 200))
+    assert first == take(abm.Draws(stats.norm(), (1, "arrivals")), 200)
