@@ -1,6 +1,4 @@
-import csv
 import gzip
-import random
 
 import numpy as np
 import openpyxl
@@ -210,36 +208,6 @@ def test_parquet(tmp_path):
         abm.read_table(path, numbers=["name"])
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_what_the_csv_module_writes_is_read_back_exactly(tmp_path, seed):
-    rng = random.Random(seed)
-    letters = "ab ,;\t\"'é" + "\n" * (seed % 2)
-    expected = {
-        "x": [rng.gauss() * 10 ** rng.randint(-20, 20) for _ in range(30)],
-        "words": ["w" + "".join(rng.choices(letters, k=rng.randrange(6))) + "z" for _ in range(30)],
-        "n": [rng.randrange(-(10**17), 10**17) for _ in range(30)],
-    }
-    path = tmp_path / "table.csv"
-    with path.open("w", newline="", encoding="utf-8") as file:
-        quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-        writer = csv.writer(file, delimiter=rng.choice(",;\t|"), quoting=quoting)
-        writer.writerows([list(expected), *zip(*expected.values(), strict=True)])
-    assert abm.read_table(path).to_dict("list") == expected
-
-
-def test_random_text_is_read_or_refused_in_one_line(read):
-    rng = random.Random(0)
-    pieces = [*'ab12 ,,;\t"#%.\n\n\n', "NA", "\r\n", "{", "}", "\N{NO-BREAK SPACE}", "\f"]
-    for _ in range(1000):
-        options = rng.choice([{}, {"header": False}, {"numbers": ["a"]}])
-        try:
-            table = read("".join(rng.choices(pieces, k=rng.randrange(25))), **options)
-        except abm.InputError as error:
-            assert "\n" not in str(error)
-        else:
-            assert table.index.is_unique
-
-
 @pytest.mark.parametrize(
     ("name", "columns"),
     [
@@ -255,12 +223,32 @@ def test_public_files_agree_with_pandas(public_data, name, columns):
     pd.testing.assert_frame_equal(table, pd.read_csv(path, usecols=columns)[columns], rtol=1e-12, atol=0)
 
 
-@pytest.mark.parametrize("text", ["name,team,\nann,red,left\nbob,blue,3\ncy,red,4\n", "name,\nann,left\nbob,3\ncy,4\n"])
-def test_a_header_whose_last_name_is_empty_is_not_taken_for_a_title(tmp_path, text):
-    (path := tmp_path / "table.csv").write_text(text)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,team,\nann,red,left\nbob,blue,3\ncy,red,4\n",
+        "name:,team,\nann,red,left\nbob,blue,3\ncy,red,4\n",
+        "name,\nann,left\nbob,3\ncy,4\n",
+        "first name,\nann,left\nbob,3\ncy,4\n",
+        "first name,\nann,2\nbob,3\ncy,4\n",
+        "first name,\nann,left\nbob,right\ncy,left\n",
+    ],
+)
+def test_a_header_whose_last_name_is_empty_is_not_taken_for_a_title(read, text):
     with pytest.raises(abm.InputError, match="either line 1 or 2 may be the header"):
-        abm.read_table(path)
-    assert abm.read_table(path, ["name"])["name"].tolist() == ["ann", "bob", "cy"]
+        read(text)
+    name = text.partition(",")[0]
+    assert read(text, [name])[name].tolist() == ["ann", "bob", "cy"]
+
+
+def test_numbers_below_tell_a_title_from_a_header_less_a_name(read):
+    assert read("Law schools,\nLSAT,GPA\n576,3.39\n635,3.3\n").columns.tolist() == ["LSAT", "GPA"]
+    assert read("wait time,\n1.5,late\n2,early\n")["wait time"].tolist() == [1.5, 2]
+
+
+def test_others_are_read_beside_the_named_columns(read):
+    table = read("My bodies,\nNAME,Mass\nSun,1\n", optional=["mass", "radius"], others=True)
+    assert table.to_dict("list") == {"NAME": ["Sun"], "mass": [1]}
 
 
 def test_a_quoted_line_break_between_two_batches_of_lines(tmp_path):

@@ -17,6 +17,7 @@ from abm.experiments.designs import SCENARIO
 from abm.parameters import Parameter
 from abm.running import Constructor
 from abm.tables import read_table, row_error
+from abm.tables.files import naming
 
 
 def scenario_axis(constructor: Constructor, scenarios: Any, fixed: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -53,22 +54,13 @@ def _is_gap(value: Any) -> bool:
 def _read(constructor: Constructor, path: Any) -> pd.DataFrame:
     known = [SCENARIO, *constructor.parameters]
     texts = [SCENARIO, *(name for name, each in constructor.parameters.items() if each.kind is kinds.TEXT)]
-    table = read_table(path, optional=known, text=texts)
+    table = read_table(path, optional=known, others=True, text=texts)
+    unknown = [heading for heading in table.columns if heading not in known]
     # A misspelt heading must not pass unseen, and leave its parameter at the default.
-    whole = read_table(path).dropna(axis=1, how="all")
-    plain = {_plain(name): name for name in table.columns}
-    order = []
-    for heading in map(str, whole.columns):
-        try:
-            order.append(heading if heading in table else plain.get(_plain(heading)) or constructor.parameter(heading))
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-    table = table[list(dict.fromkeys([*order, *table.columns]))]
-    return table.replace("", None)
-
-
-def _plain(heading: str) -> str:
-    return "".join(filter(str.isalnum, heading)).casefold()
+    with naming(path):
+        for heading in table[unknown].dropna(axis=1, how="all").columns:
+            constructor.parameter(heading)
+    return table.drop(columns=unknown).replace("", None)
 
 
 def _value(parameter: Parameter, row: Mapping[Any, Any], fixed: Mapping[str, Any], parse: bool) -> Any:

@@ -18,7 +18,8 @@ from abm.errors import InputError
 from abm.spaces.network import Network
 from abm.tables import read_table, row_error
 from abm.tables.files import FilePath, decode, naming, parsing, read_bytes
-from abm.tables.values import is_number
+from abm.tables.splitting import EXCEL_ERROR
+from abm.tables.values import MISSING, is_number
 
 Label = int | str
 
@@ -196,6 +197,8 @@ def _labelled_ends(edges: pd.DataFrame) -> tuple[list[Label], NDArray[Any]]:
     labels = [_label(str(spelling)) for spelling in spellings.tolist()]
     words = {i: label for i, label in enumerate(labels) if isinstance(label, str)}
     among_integers = len(words) < len(labels)
+    if among_integers and all(word in MISSING for word in words.values()):
+        words = dict.fromkeys(words, "")  # R writes a missing end as NA, which would become a hub
     if faults := {i: fault for i, word in words.items() if (fault := _fault(word, among_integers))}:
         row, end = np.argwhere(np.isin(ends, list(faults)))[0]
         raise row_error(edges, edges.index[row], faults[ends[row, end]])
@@ -203,12 +206,13 @@ def _labelled_ends(edges: pd.DataFrame) -> tuple[list[Label], NDArray[Any]]:
 
 
 def _fault(label: str, among_integers: bool) -> str | None:
-    if not label or (among_integers and label in ("-", "?", "#N/A")):
+    if not label or (among_integers and re.fullmatch(rf"[-?]|{EXCEL_ERROR}", label)):
         return "an edge needs two ends, and this row lacks one"
     if " # " in label or "\n" in label:
         return f"{label[:40]!r} is no label; give comments lines of their own, and close quotes"
     if _ROUNDED.fullmatch(label):
         return f"the label {label} was rounded by a spreadsheet; save the column as text"
-    if among_integers and is_number(label) and not label.isdecimal() and label.lower() != "inf":
+    unlike_others = not label.isascii() if label.isdecimal() else is_number(label) and label.lower() != "inf"
+    if among_integers and unlike_others:
         return f"the label {label!r} is a number but not a plain integer, as others are"
     return None

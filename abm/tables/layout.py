@@ -14,6 +14,7 @@ from abm.tables.values import decimal_marks, is_number
 
 _SAMPLE_LINES = 200
 _NO_DELIMITER = "\x1f"
+_QUOTED_CELL = re.compile(r'(?<![^\s,;|])(?:"[^"]*+")++(?![^\s,;|])')  # which may run over several lines
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def find_layout(lines: Lines, header: bool, wanted: Sequence[str]) -> Layout:
     if (named := _named_header(rows, candidates, wanted)) is not None:
         start = named
     elif header:
-        if start and _is_header_less_a_name(rows[start - 1], rows[start]):
+        if start and _is_header_less_a_name(*rows[start - 1 :], unit=lines.unit):
             start -= 1
         if start == 0 and not rows[0].is_words:
             commented = Row(rows[0].line - 1, _cells(above, delimiter))  # as numpy.savetxt writes it
@@ -77,6 +78,7 @@ def _commonest(widths: list[int]) -> int:
 
 def _delimiter(texts: list[str], header: bool, comment_above: str) -> str:
     """The delimiter that gives the most lines the same width. Spaces also occur in cells, so come last."""
+    texts = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), "\n".join(texts)).split("\n")
     texts = [re.sub(r" \{.*\}$", " 0", text) for text in texts if text[0] not in "#%"] or texts
     split = {mark: [_cells(text, mark) for text in texts] for mark in "\t; ,|"}
 
@@ -123,11 +125,26 @@ def _below_title(rows: list[Row], width: int) -> int:
     return full
 
 
-def _is_header_less_a_name(above: Row, full: Row) -> bool:
-    """Whether a row that was taken for a title may as well be a header whose last name is empty."""
+def _is_header_less_a_name(above: Row, full: Row, *below: Row, unit: str) -> bool:
+    """Whether a row that was taken for a title is a header whose last name is empty. If either may be, refuse."""
     fits = len(above.cells) == len(full.cells) and above.filled == above.reach == full.reach - 1
+    if not (fits and above.is_words and above.line + 1 == full.line):
+        return False
     is_prose = above.cells[0].endswith(":") or (above.filled == 1 and " " in above.cells[0])
-    return fits and above.is_words and not is_prose and above.line + 1 == full.line
+    if not is_prose or all(map(is_number, full.cells[: above.reach])):
+        return True
+    if full.is_words and any(_numeric_columns(below)[: above.reach]):
+        return False  # as data, the full row would put a word in a named column of numbers
+    raise _two_headers(above, full, unit)
+
+
+def _numeric_columns(rows: Sequence[Row]) -> list[bool]:
+    return [all(map(is_number, cells)) for cells in zip(*(row.cells for row in rows), strict=False)]
+
+
+def _two_headers(first: Row, second: Row, unit: str) -> InputError:
+    advice = "remove the other" if first.filled >= second.filled else "remove a title, or name every column"
+    return InputError(f"either {unit} {first.line} or {second.line} may be the header; {advice}")
 
 
 def _header_offset(rows: list[Row], unit: str) -> int:
@@ -139,11 +156,11 @@ def _header_offset(rows: list[Row], unit: str) -> int:
     if words < 2 or rows[words - 1].filled < first.filled:
         return 0
     last = rows[words - 1]
-    if not any(all(map(is_number, cells)) for cells in zip(*(r.cells for r in rows[words:]), strict=False)):
+    if not any(_numeric_columns(rows[words:])):
         return 0
     if last.line > rows[words - 2].line + 1:  # an empty line sets the title apart
         return words - 1
-    raise InputError(f"either {unit} {first.line} or {last.line} may be the header; remove the other")
+    raise _two_headers(first, last, unit)
 
 
 def _decimal(rows: list[Row], delimiter: str) -> str:

@@ -36,6 +36,7 @@ def read_table(
     columns: Sequence[str] | None = None,
     *,
     optional: Sequence[str] = (),
+    others: bool = False,
     numbers: Sequence[str] = (),
     text: Sequence[str] = (),
     filled: Sequence[str] = (),
@@ -46,12 +47,12 @@ def read_table(
     """Read delimited text, Excel or Parquet, gzipped or not. The index is each row's line in the file.
 
     `columns` must be there and `optional` may be; they come back under the caller's spelling. With neither,
-    all columns are read. Those in `numbers` must hold numbers, those in `text` stay as written, and those in
-    `filled` may have no missing value. With `header=False`, all cells are text, in columns 0, 1, 2 and so on.
+    or with `others`, all columns are read. Those in `numbers` must hold numbers, those in `text` stay as written, and
+    those in `filled` may have no missing value. With `header=False`, all cells are text, in columns 0, 1 and so on.
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ',', not {decimal!r}")
-    everything = columns is None and not optional
+    everything = others or (columns is None and not optional)
     required = [columns] if isinstance(columns, str) else list(columns or ())
     required = list(dict.fromkeys([*required, *(n for n in (*numbers, *text, *filled) if n not in optional)]))
     if not header and (required or optional):

@@ -20,7 +20,7 @@ REMARK = r" *[#%](?:[ #%]|$)"
 _SKIPPED = re.compile(f"{EMPTY}|{REMARK}")
 _MARKED = r" *[#%]"
 _BATCH_LINES = 16384  # so that the copies made for Arrow reuse their memory
-_EXCEL_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
+EXCEL_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
 
 
 class Row(NamedTuple):
@@ -69,7 +69,7 @@ def rows_of(lines: Lines, delimiter: str) -> Iterator[Row]:
             if not start:  # not inside a quoted cell
                 if _SKIPPED.match(text):
                     continue
-                start, marked = number, text.lstrip(" ")[0] in "#%" and not re.match(_EXCEL_ERROR, text)
+                start, marked = number, text.lstrip(" ")[0] in "#%" and not re.match(EXCEL_ERROR, text)
             yield text + "\n"
         unclosed = True
 

@@ -15,6 +15,8 @@ from abm.tables import row_error
 
 _OPTIONAL = ("service", "patience", "priority")
 _LATEST_START = 1e8  # a later one is a count of seconds since 1970, and the run would crawl up to it
+_SPREADSHEET_DAYS = (32_874, 55_153)  # 1990 to 2050
+_MOST_LIKELY_LOAD = 200  # busy servers; minutes taken for days give 1,440 times the true load
 _CLOCK = r"\d{1,2}:[0-5]\d(?::[0-5]\d(?:\.\d+)?)?"
 _MINUTE = pd.Timedelta(minutes=1)
 
@@ -40,14 +42,31 @@ def read_trace(source: str | os.PathLike[str] | pd.DataFrame) -> pd.DataFrame:
     trace = pd.DataFrame({name: _checked(table, name) for name in table.columns})
     if trace["arrival"].min() > _LATEST_START:
         raise row_error(table, table.index[0], "arrival looks like a timestamp; count time from the opening")
-    by_the_clock = table["arrival"].dtype.kind not in "iuf" and ":" in str(table["arrival"].iloc[0])
+    by_the_clock = _is_clock(table["arrival"])
+    if not by_the_clock and _counts_days(trace, table):
+        raise row_error(
+            table, table.index[0], "arrival looks like a spreadsheet's date; save it as one, or count from the opening"
+        )
     trace.attrs["opening"] = float(trace["arrival"].min()) if by_the_clock else 0.0
     return trace.sort_values("arrival", kind="stable", ignore_index=True)
 
 
+def _is_clock(column: Any) -> bool:
+    return column.dtype.kind not in "iuf" and ":" in str(column.iloc[0])
+
+
+def _counts_days(trace: pd.DataFrame, table: pd.DataFrame) -> bool:
+    """Whether arrivals are in the range of a spreadsheet's dates, beside services that cannot be in days."""
+    arrivals = trace["arrival"]
+    if "service" not in trace or not arrivals.between(*_SPREADSHEET_DAYS).all():
+        return False
+    span = arrivals.max() - arrivals.min()
+    return _is_clock(table["service"]) or bool(0 < span < trace["service"].sum() / _MOST_LIKELY_LOAD)
+
+
 def read_times(path: str | os.PathLike[str], name: str) -> NDArray[np.float64]:
     """The column of this name, or else the file's only column."""
-    table = abm.read_table(path)
+    table = abm.read_table(path, optional=[name], others=True)
     table = table.set_axis([name], axis=1) if table.shape[1] == 1 else abm.read_table(path, [name])
     if table.empty:
         raise abm.InputError(f"{path}: has no times")

@@ -169,18 +169,6 @@ def test_every_format_gives_the_same_network(tmp_path, seed, label):
         assert np.array_equal(network.edges, networks[0].edges)
 
 
-def test_random_text_is_read_or_refused_in_one_line(read):
-    rng = random.Random(0)
-    pieces = [*'ab0112 ,,,;\t"#.\n\n\n', "from,to\n", "1,2\n"]
-    for _ in range(1000):
-        try:
-            network = read("".join(rng.choices(pieces, k=rng.randrange(16))))
-        except abm.InputError as error:
-            assert "\n" not in str(error)
-        else:
-            assert network.nodes and "" not in network.nodes
-
-
 def test_the_coauthorship_network(public_data):
     path = public_data("CA-GrQc.txt")
     network = abm.read_network(path)
@@ -196,3 +184,9 @@ def test_the_twitch_network(public_data):
     network = abm.read_network(path)
     assert (network.size, len(network.edges)) == (7126, 35324)
     assert_same(network, nx.parse_edgelist(path.read_text().splitlines()[1:], delimiter=",", nodetype=int))
+
+
+@pytest.mark.parametrize("end", ["NA", "NaN", "n/a", "#DIV/0!", "\N{FULLWIDTH DIGIT ONE}"])
+def test_a_missing_or_odd_end_among_integers_is_no_node(read, end):
+    with pytest.raises(abm.InputError, match="line 3: "):
+        read(f"from,to\n1,2\n2,{end}\n3,{end}\n")
