@@ -6,11 +6,11 @@ import enum
 import functools
 import itertools
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from operator import setitem
 from types import MethodType, SimpleNamespace
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 
@@ -104,10 +104,10 @@ def _held_by(value: Any) -> list[Any]:
 
 def _shows_its_state(cls: type) -> bool:
     """A class that is written in C keeps state that Python cannot see."""
-    if issubclass(cls, Component) or cls is SimpleNamespace:
+    if issubclass(cls, Component) or cls in (SimpleNamespace, defaultdict):
         return True
     base = dict if issubclass(cls, dict) else object
-    in_python = all(not each.__flags__ & _IMMUTABLE_TYPE for each in cls.__mro__ if each not in (base, object, Generic))
+    in_python = all(not each.__flags__ & _IMMUTABLE_TYPE for each in cls.__mro__ if each not in (base, object))
     return in_python and cls.__new__ is base.__new__
 
 
