@@ -60,7 +60,7 @@ def test_variables_left_out_keep_their_observed_values(data, logit):
 def test_marginal_effects_agree_with_the_delta_method(data):
     fit = smf.probit("vote ~ x + age + d", data).fit(disp=0)
     found, exact = simulate(fit, draws=2000).marginal_effects(), fit.get_margeff(dummy=True)
-    assert list(found.estimate.index) == ["x", "age", "d: 0 → 1"]
+    assert list(found.estimate.index) == ["x", "age", "d: 0 to 1"]
     assert found.estimate.to_numpy() == pytest.approx(exact.margeff, rel=1e-5)
     assert found.sd.to_numpy() == pytest.approx(exact.margeff_se, rel=0.06)
 
@@ -71,10 +71,27 @@ def test_an_effect_goes_through_every_term(data):
     found = coefficients.marginal_effects().estimate
     assert found["x"] == pytest.approx(b["x"] + b["x:d"] * data.d.mean() + 2 * b["I(x ** 2)"] * data.x.mean())
     assert found["age"] == pytest.approx(b["np.log(age)"] * (1 / data.age).mean())
-    assert found["party: left → right"] == pytest.approx(b["party[T.right]"])
-    assert found["choice: 0 → 2"] == pytest.approx(b["C(choice)[T.2]"])
+    assert found["party: left to right"] == pytest.approx(b["party[T.right]"])
+    assert found["choice: 0 to 2"] == pytest.approx(b["C(choice)[T.2]"])
     by_group = coefficients.marginal_effects("x", at={"d": [0, 1]}).estimate
     assert by_group["x", 1] - by_group["x", 0] == pytest.approx(b["x:d"])
+
+
+def test_only_names_in_a_formula_are_variables(data):
+    table = data.assign(**{"log age": data.age, "left": 1, "reference": 1})
+    fit = smf.ols("y ~ Q('log age') + C(party, Treatment(reference='left')) + C(Q('choice'))", table).fit()
+    found = simulate(fit).marginal_effects().estimate.index
+    assert list(found) == ["log age", "party: left to none", "party: left to right", "choice: 0 to 1", "choice: 0 to 2"]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_zero_inflation(data):
+    design = sm.add_constant(data[["x"]])
+    fit = sm.ZeroInflatedPoisson(data.cases, design).fit(disp=0)
+    slope = simulate(fit).marginal_effects().estimate["x"]
+    assert slope == pytest.approx(fit.params["x"] * fit.predict().mean())
+    with pytest.raises(InputError, match="does not predict from one table"):
+        simulate(sm.ZeroInflatedPoisson(data.cases, design, exog_infl=data[["t"]]).fit(disp=0)).predict()
 
 
 def test_rows_that_the_fit_dropped_are_not_averaged(data):

@@ -63,6 +63,14 @@ def test_finds_a_narrow_posterior_wherever_it_is(centre, scale):
     assert not fit.notes
 
 
+@pytest.mark.parametrize("vague", [0.01, 0.001])
+def test_vague_priors_on_a_scale(vague):
+    fit = grid_posterior(lambda v: -5 * np.log(v) - 5 / v, {"v": stats.invgamma(vague, scale=vague)})
+    assert fit.mean["v"] == pytest.approx(stats.invgamma(5 + vague, scale=5 + vague).mean(), rel=1e-3)
+    fit = grid_posterior(lambda t: 5 * np.log(t) - 5 * t, {"t": stats.gamma(vague, scale=1 / vague)})
+    assert fit.mean["t"] == pytest.approx(1, rel=1e-3)
+
+
 def test_long_tails():
     fit = grid_posterior(lambda a: 0.0, {"a": stats.cauchy()})
     assert fit.evidence == pytest.approx(1)

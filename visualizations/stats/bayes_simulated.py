@@ -21,12 +21,25 @@ _MOST_BARS = 60
 
 
 def plot_simulated(
-    result: Simulated, *, x: Any = None, by: Any = None, observed: Any = None, title: str | None = None
+    result: Simulated,
+    *,
+    x: Any = None,
+    by: Any = None,
+    observed: Any = None,
+    outer: Simulated | None = None,
+    title: str | None = None,
 ) -> Figure:
-    """`x` and `by` each name a variable of the cases, or give a value for each quantity, as `observed` does."""
+    """`x` and `by` each name a variable of the cases, or give a value for each quantity, as `observed` does.
+
+    `outer` is a second result for the same cases, such as single outcomes around their mean. Its bands are dashed.
+    """
     table, labels = result.summary(), result.draws.columns
     centre = "mean" if result.estimate is None else "estimate"
     table["observed"] = np.nan if observed is None else _for_each(labels, observed, "observed").to_numpy(float)
+    if outer is not None:
+        if not outer.draws.columns.equals(labels):
+            raise InputError("outer must be a result for the same cases")
+        table["outer_low"], table["outer_high"] = outer.low.to_numpy(), outer.high.to_numpy()
     figure, (ax,) = panel_grid(result.what if title is None else title)
     interval = f"{result.level * 100:g}% interval"
     if x is None:
@@ -34,6 +47,8 @@ def plot_simulated(
     if x is not None:
         _draw_bands(ax, table, centre, _for_each(labels, x, "x"), None if by is None else _for_each(labels, by, "by"))
         ax.set_ylabel(f"{centre} and {interval}")
+    elif outer is not None:
+        raise InputError("outer is drawn as bands, so give x")
     elif len(labels) == 1:
         _draw_histogram(ax, result.draws.iloc[:, 0], table.iloc[0], interval)
         ax.set(xlabel=_names(labels)[0], ylabel="density")
@@ -81,6 +96,8 @@ def _draw_bands(ax: Axes, table: pd.DataFrame, centre: str, x: pd.Series[Any], b
         label = None if by is None else literal(group if by.name is None else f"{by.name} = {group}")
         ax.fill_between(rows["x"], rows["low"], rows["high"], color=color, alpha=0.25, linewidth=0)
         ax.plot(rows["x"], rows[centre], color=color, label=label)
+        if "outer_low" in rows:
+            ax.plot(rows["x"], rows[["outer_low", "outer_high"]], color=color, linestyle="--", linewidth=1)
         if rows["observed"].notna().any():
             dots = {"color": INK, "label": "observed"} if by is None else {"color": color}
             ax.plot(rows["x"], rows["observed"], ".", **dots)  # type: ignore[arg-type]

@@ -16,6 +16,7 @@ from abm.stats.priors import Floats, Marginal
 
 MOST_POINTS = 10_000_000
 _TAIL = 1e-10  # the prior probability that lies beyond each end of the first grid
+_FARTHEST = 1e100
 _LEAST_MASS = 1e-9  # below this, a difference of two values of the distribution function is mostly rounding
 _LEAST_SHRINKING = 0.7  # a window that would keep more of its width than this stays as it is
 
@@ -92,8 +93,11 @@ class Window(Axis):
 
     def __init__(self, prior: Marginal) -> None:
         super().__init__(prior)
-        lower, self._centre, upper = prior.quantile([0.25, 0.5, 0.75])
-        self._scale = 4 * (upper - lower)
+        # A vague prior on a scale, such as invgamma(0.001), has quartiles beyond what a float can hold.
+        lower, median, upper = prior.quantile([0.25, 0.5, 0.75]).clip(-_FARTHEST, _FARTHEST)
+        limits = [limit for limit in (prior.low, prior.high) if math.isfinite(limit)]
+        self._centre = limits[0] if len(limits) == 1 else median
+        self._scale = np.clip(4 * (upper - lower), 1 / _FARTHEST, 1e20) if upper < _FARTHEST else 1.0
         self._limits = self._position(np.array([prior.low, prior.high]))
         self._ends = self._position(np.array(_first_window(prior)))
 
@@ -114,7 +118,7 @@ class Window(Axis):
         return True
 
     def _position(self, values: Floats) -> Floats:
-        return np.asarray(np.arcsinh((values - self._centre) / self._scale))
+        return np.asarray(np.arcsinh((values.clip(-_FARTHEST, _FARTHEST) - self._centre) / self._scale))
 
 
 def axis_for(prior: Marginal, values: Any) -> Axis:

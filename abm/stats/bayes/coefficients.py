@@ -118,7 +118,7 @@ class Coefficients(Simulated):
 
     def _cases(self, table: pd.DataFrame, unless: Hashable = None) -> Cases:
         """An equal block of rows for each case in turn."""
-        if not self._left_out(table, unless) and not table.columns.empty:
+        if not self._needs_fitted_rows(table, unless):
             return Cases(table, np.ones(len(table)), np.zeros(len(table)))
         fitted = self.regression.fitted_cases()
         _check_rows(len(table) * len(fitted.rows))
@@ -155,11 +155,15 @@ class Coefficients(Simulated):
 
     def _result(self, what: str, sums: pd.DataFrame, table: pd.DataFrame, unless: Hashable = None) -> Simulated:
         notes = list(self.notes)
-        if self.regression.has_offset and not (self._left_out(table, unless) or table.columns.empty):
+        if self.regression.has_offset and not self._needs_fitted_rows(table, unless):
             notes.append("These are for an exposure of 1 and an offset of 0.")
         draws = sums.iloc[1:].reset_index(drop=True)
         estimate = sums.iloc[0].rename("estimate")
         return Simulated(what=what, draws=draws, estimate=estimate, level=self.level, seed=self.seed, notes=notes)
+
+    def _needs_fitted_rows(self, table: pd.DataFrame, unless: Hashable) -> bool:
+        """With no `at`, a fit's rows still bring their offsets."""
+        return bool(self._left_out(table, unless)) or (table.columns.empty and self.regression.has_offset)
 
     def _left_out(self, table: pd.DataFrame, unless: Hashable = None) -> list[Hashable]:
         return [name for name in self.regression.variables if name not in table and name != unless]
@@ -226,7 +230,7 @@ def _normal_errors(given: Any, size: int, draws: int, generator: np.random.Gener
 
 
 def _change(rows: pd.DataFrame, variable: Hashable, start: Any, end: Any) -> tuple[str, list[Term]]:
-    shown = " → ".join(f"{value:g}" if isinstance(value, float) else str(value) for value in (start, end))
+    shown = " to ".join(f"{value:g}" if isinstance(value, float) else str(value) for value in (start, end))
     return f"{variable}: {shown}", [(_with(rows, variable, end), 1.0), (_with(rows, variable, start), -1.0)]
 
 

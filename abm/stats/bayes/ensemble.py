@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
 
 from abm.errors import InputError
 from abm.extras import import_extra
@@ -17,8 +17,10 @@ from abm.stats.priors import Floats, Prior
 _CANDIDATES = 10  # draws from the prior for each walker, of which the best start
 _MOST_CANDIDATES = 100_000
 _WARM_UP_STEPS = 50  # between two tunings
-_MOST_WARM_UPS = 60
+_MOST_WARM_UPS = 30
+_WARM_UPS_UNAIDED = 3  # an easy posterior is reached by then, with each of its modes still held
 _DEGREES_OF_FREEDOM = 7  # of the fitted proposal, whose tails must be heavier than the posterior's
+_LEAST_SHARES = np.array([0.1, 0.05, 0.05, 0.1])  # of the turns, for each of `Ensemble._moves`
 
 
 class Ensemble:
@@ -32,48 +34,77 @@ class Ensemble:
         self._state = self._start(walkers)
         self._state.random_state = np.random.RandomState(self._generator.integers(2**32)).get_state()
         self._recent: Floats | None = None  # the positions that the next run's proposals are fitted to
+        self._shares = np.array([0.6, 0.1, 0.25, 0.05])
 
     def warm_up(self) -> None:
         """Runs until the walkers have stopped climbing."""
-        dimensions, best = len(self._prior), -np.inf
-        for _ in range(_MOST_WARM_UPS):
+        last, slack = -np.inf, 10 + len(self._prior)  # walkers that have arrived differ in log density by less
+        for turn in range(1, _MOST_WARM_UPS + 1):
             self._advance(_WARM_UP_STEPS)
             heights = self._state.log_prob
             height = np.median(heights)
             # A walker left behind on the way up would otherwise take very long to find the rest.
-            behind = heights < height - 10 - 3 * np.sqrt(dimensions)
+            behind = heights < height - slack
             leaders = self._generator.choice(np.flatnonzero(~behind), behind.sum())
             self._state.coords[behind], heights[behind] = self._state.coords[leaders], heights[leaders]
             assert self._recent is not None
             self._recent = self._recent[:, ~behind]
-            if height < best + 0.5 and not behind.any():
+            if turn == _WARM_UPS_UNAIDED:
+                self._leap(height + 2 * slack)
+            if turn > _WARM_UPS_UNAIDED and height < last + 1 and not behind.any():
                 break
-            best = height
+            last = height if self._recent is not None else -np.inf
         self._advance(3 * _WARM_UP_STEPS)  # enough draws to fit the proposal well
 
     def run(self, steps: int) -> Floats:
         """The parameters' values, by walker, step and parameter. The moves do not change during a run."""
         return self._values(self._advance(steps).swapaxes(0, 1))[0]
 
+    def _leap(self, worthwhile: float) -> None:
+        """Moves the walkers to the peak above the best of them, if it is that high. A long climb is slow by chance."""
+        walkers = len(self._state.coords)
+
+        def depth_and_slope(position: Floats) -> tuple[float, Floats]:
+            steps = 1e-8 * np.maximum(np.abs(position), 1e-3)
+            depths = -self._log_posterior(np.vstack([position, position + np.diag(steps)]))
+            return depths[0], (depths[1:] - depths[0]) / steps
+
+        start = self._state.coords[self._state.log_prob.argmax()]
+        with np.errstate(all="ignore"):
+            peak = optimize.minimize(depth_and_slope, start, jac=True, method="BFGS", options={"gtol": 1e-2})
+        if not (-peak.fun > worthwhile and np.isfinite(peak.hess_inv).all()):
+            return
+        positions = self._generator.multivariate_normal(peak.x, peak.hess_inv, walkers, check_valid="ignore")
+        heights = self._log_posterior(positions)
+        if np.median(heights) > np.median(self._state.log_prob):
+            better = heights > self._state.log_prob
+            self._state.coords[better], self._state.log_prob[better] = positions[better], heights[better]
+            self._recent = None
+
     def _advance(self, steps: int) -> Floats:
+        moves = self._moves()
+        schedule = list(zip(moves, self._shares, strict=True))
         sampler = self._emcee.EnsembleSampler(
-            *self._state.coords.shape, self._log_posterior, moves=self._moves(), vectorize=True
+            *self._state.coords.shape, self._log_posterior, moves=schedule, vectorize=True
         )
         for state in sampler.sample(self._state, iterations=steps, skip_initial_state_check=True):
             self._state = state
             self._on_step()
         positions: Floats = sampler.get_chain()
         self._recent = positions[min(steps, _WARM_UP_STEPS) // 2 :]
+        scores = np.array([move.score for move in moves]) ** 2
+        if scores.sum() > 0:  # the moves that carried the walkers furthest get most turns in the next run
+            self._shares = _LEAST_SHARES + (1 - _LEAST_SHARES.sum()) * scores / scores.sum()
         return positions
 
-    def _moves(self) -> list[tuple[Any, float]]:
+    def _moves(self) -> list[_Scored]:
         """Differential evolution suits any scale and shape, and at full length it hops between modes. Proposals
         from a fitted t distribution give nearly independent draws of a posterior that is roughly normal."""
-        moves = self._emcee.moves
-        general = [(moves.DEMove(sigma=0.3), 0.25), (moves.DEMove(gamma0=1.0), 0.05), (moves.StretchMove(), 0.05)]
-        if self._recent is None:
-            return general
-        return [*general, (moves.MHMove(_fitted_proposal(self._recent.reshape(-1, len(self._prior)))), 0.65)]
+        library = self._emcee.moves
+        moves = [library.DEMove(sigma=0.3), library.DEMove(gamma0=1.0), library.StretchMove()]
+        recent = self._state.coords if self._recent is None else self._recent.reshape(-1, len(self._prior))
+        spread = np.maximum(recent.std(axis=0), np.spacing(np.abs(recent[0]) + 1e-100))
+        return [_Scored(move, spread) for move in [*moves, library.MHMove(_fitted_proposal(recent, spread))]]
 
     def _start(self, walkers: int) -> Any:
         positions, heights = np.empty((0, len(self._prior))), np.empty(0)
@@ -100,9 +131,25 @@ class Ensemble:
         return np.where(possible, heights, -np.inf)
 
 
-def _fitted_proposal(positions: Floats) -> Callable[[Floats, np.random.RandomState], tuple[Floats, Floats]]:
+class _Scored:
+    """One of emcee's moves, with the mean squared distance that it has moved a walker."""
+
+    def __init__(self, move: Any, spread: Floats) -> None:
+        self._move, self._spread = move, spread
+        self._turns, self.score = 0, 0.0
+
+    def propose(self, model: Any, state: Any) -> tuple[Any, Any]:
+        before = state.coords.copy()
+        state, accepted = self._move.propose(model, state)
+        self._turns += 1
+        self.score += (np.mean(((state.coords - before) / self._spread) ** 2) - self.score) / self._turns
+        return state, accepted
+
+
+def _fitted_proposal(
+    positions: Floats, spread: Floats
+) -> Callable[[Floats, np.random.RandomState], tuple[Floats, Floats]]:
     centre = positions.mean(axis=0)
-    spread = np.maximum(positions.std(axis=0), np.spacing(np.abs(centre) + 1e-100))
     scaled = (positions - centre) / spread  # so that parameters of very different sizes do not look singular
     fitted = stats.multivariate_t(
         shape=scaled.T @ scaled / len(scaled) + 1e-9 * np.eye(len(centre)), df=_DEGREES_OF_FREEDOM, allow_singular=True

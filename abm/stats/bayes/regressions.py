@@ -26,6 +26,13 @@ _INVERSE_LINKS: dict[str, Callable[[Floats], Floats]] = {
     "log": np.exp,
 }
 _INTERCEPTS = {"intercept", "(intercept)", "const", "_cons"}
+_NAME = re.compile(
+    r"""Q\((["'])(.*?)\1\) | `(.*?)`     # a quoted name
+    | "[^"]*" | '[^']*'                  # text, which names nothing
+    | (?<![\w.])(\w+)(?![\w(]|\s*=[^=])  # a plain name, but not an attribute, a function or a keyword
+    """,
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -123,9 +130,7 @@ class Fitted(Regression):
     def variables(self) -> list[Hashable]:
         if self._terms is None:
             return [name for name in self._columns if str(name).lower() not in _INTERCEPTS]
-        mentions = {name: re.search(_as_word(name), self._terms) for name in pd.DataFrame(self._model.data.frame)}
-        places = {name: found.start() for name, found in mentions.items() if found}
-        return sorted(places, key=places.__getitem__)
+        return [name for name in dict.fromkeys(_names_in(self._terms)) if name in self._model.data.frame]
 
     def fitted_cases(self) -> Cases:
         weights = getattr(self._model, "freq_weights", 1.0)
@@ -144,7 +149,9 @@ class Fitted(Regression):
         return np.asarray(self._model.predict(coefficients.reshape(self._shape, order="F"), exog=design, **options))
 
     def is_factor(self, variable: Hashable) -> bool:
-        return bool(re.search(rf"\bC\(\s*{_as_word(variable)}\s*[,)]", self._terms or ""))
+        return any(
+            _names_in(inside) == [variable] for inside in re.findall(r"\bC\((Q\(.*?\)|[^,)]*)", self._terms or "")
+        )
 
     def notes(self) -> list[str]:
         notes = []
@@ -158,18 +165,21 @@ class Fitted(Regression):
 
     @property
     def _columns(self) -> list[Hashable]:
-        # The names of further parameters, such as a dispersion, follow those of the columns.
-        return list(self._model.exog_names[: self._exog.shape[1]])
+        # statsmodels names other parameters here too: zero inflation before the columns, a dispersion after.
+        names = self._model.exog_names[getattr(self._model, "k_inflate", 0) :]
+        return list(names[: self._exog.shape[1]])
 
     @cached_property
     def _exog(self) -> Floats:
         """The design of the fit, once the model is known to predict from a design alone, and row by row."""
-        exog = self._model.exog
+        exog, estimates = self._model.exog, np.asarray(self.estimates, float)
         try:
-            one = self.outcome(np.asarray(self.estimates, float), exog[:1], np.zeros(1))
+            own = np.asarray(self._model.predict(estimates.reshape(self._shape, order="F")))
+            offset = self._offset + np.zeros(len(exog))
+            predicts = np.allclose(self.outcome(estimates, exog[1:], offset[1:]), own[1:], atol=0)
         except (TypeError, ValueError, IndexError, AttributeError, NotImplementedError):
-            one = np.empty(0)
-        if one.shape[:1] != (1,):
+            predicts = False
+        if not predicts:
             raise InputError(
                 f"this {type(self._model).__name__} does not predict from one table of predictors; "
                 "compute what you need from the coefficients' draws"
@@ -192,8 +202,8 @@ class Fitted(Regression):
                 alone = np.array(np.nan)
             if not np.allclose(alone, exog[row]):
                 raise InputError(
-                    "a term of the formula depends on more than its own row, as x - x.mean() does, so it would change "
-                    "with the rows predicted for; make it a column of the data, or use center() or standardize()"
+                    "a term of the formula depends on more than its own row of the data, as x - x.mean() or an array "
+                    "from outside the data does; make it a column of the data, or use center() or standardize()"
                 )
         return rows
 
@@ -208,6 +218,5 @@ class Fitted(Regression):
         return check_sample("the formula's result for these rows", design, dimensions=(2,))
 
 
-def _as_word(name: Hashable) -> str:
-    """A pattern for a variable's name in a formula: not part of another name, a function or a keyword."""
-    return rf"(?<![\w.]){re.escape(str(name))}(?![\w(]|\s*=[^=])"
+def _names_in(terms: str) -> list[str]:
+    return [quoted or ticked or plain for _, quoted, ticked, plain in _NAME.findall(terms)]
