@@ -94,7 +94,8 @@ class Window(Axis):
     def __init__(self, prior: Marginal) -> None:
         super().__init__(prior)
         # A vague prior on a scale, such as invgamma(0.001), has quartiles beyond what a float can hold.
-        lower, median, upper = prior.quantile([0.25, 0.5, 0.75]).clip(-_FARTHEST, _FARTHEST)
+        with np.errstate(divide="ignore", over="ignore"):
+            lower, median, upper = prior.quantile([0.25, 0.5, 0.75]).clip(-_FARTHEST, _FARTHEST)
         limits = [limit for limit in (prior.low, prior.high) if math.isfinite(limit)]
         self._centre = limits[0] if len(limits) == 1 else median
         self._scale = np.clip(4 * (upper - lower), 1 / _FARTHEST, 1e20) if upper < _FARTHEST else 1.0
@@ -143,5 +144,6 @@ def check_size(points: float) -> None:
 
 
 def _first_window(prior: Marginal) -> tuple[float, float]:
-    low, high = prior.quantile([_TAIL, 1 - _TAIL])
+    with np.errstate(divide="ignore", over="ignore"):
+        low, high = prior.quantile([_TAIL, 1 - _TAIL])
     return prior.low if math.isfinite(prior.low) else low, prior.high if math.isfinite(prior.high) else high
