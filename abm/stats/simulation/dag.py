@@ -185,6 +185,10 @@ class DAG(Report):
         graph: nx.DiGraph[Any] = nx.DiGraph(self.graph)
         # Real covariates depend on each other, in ways that the equations do not tell.
         graph.add_edges_from((_COMMON_CAUSE, name) for name in self.variables if name not in self._equations)
+        for name in set(self.hidden) & set(self._equations) - {cause, outcome}:
+            if "rng" not in self._equations[name].inputs:  # with no noise of its own, it is known once its causes are
+                graph.add_edges_from(list(itertools.product(graph.pred[name], graph.succ[name])))
+                graph.remove_node(name)
         return Adjustment(graph, cause, outcome, set(self.variables) - set(self.hidden))
 
     def _check_pair(self, cause: str, outcome: str) -> None:

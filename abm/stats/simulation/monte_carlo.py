@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import numbers
 from collections.abc import Callable, Hashable, Iterator, Mapping
@@ -58,6 +59,8 @@ def monte_carlo(
     """
     if not callable(function):
         raise InputError(f"monte_carlo takes a function, not {function!r:.60}")
+    if quasi and over is None:
+        raise InputError("quasi-random points need `over`: a range or a distribution for each argument")
     most = check_count("max_draws", max_draws, MOST_DRAWS, least=2)
     if precision is None:
         first = most = check_count("draws", _USUAL_DRAWS if draws is None else draws, MOST_DRAWS, least=2)
@@ -70,7 +73,9 @@ def monte_carlo(
     running = partial(runner, label=label, total=total, workers=workers, executor=executor, progress=progress)
 
     sampler: Sampler = partial(_in_a_batch if vectorised else _singly, function)
-    if over is not None:
+    if over is None:
+        _check_call(function, vectorised)
+    else:
         from abm.stats.simulation.integration import Integrand, scrambled_means  # scipy.stats is slow to import
 
         integrand = Integrand(function, over, vectorised)
@@ -78,8 +83,6 @@ def monte_carlo(
         if quasi:
             with running(partial(scrambled_means, integrand, seed, largest)) as run:
                 return _from_scramblings(run, goal, seed)
-    elif quasi:
-        raise InputError("quasi-random points need `over`: a range or a distribution for each argument")
     with running(partial(_draw_block, sampler, seed)) as run:
         tally, notes = _from_blocks(run, blocks(most, _SMALLEST_BATCH if vectorised else 1, largest), goal)
     kept = None
@@ -109,6 +112,15 @@ def _in_a_batch(function: Callable[..., Any], rng: np.random.Generator, count: i
 
 def _draw_block(sampler: Sampler, seed: int, block: range) -> Part:
     return reduced(sampler(stream(seed, "draws", block.start), len(block)), block)
+
+
+def _check_call(function: Callable[..., Any], vectorised: bool) -> None:
+    try:
+        inspect.signature(function).bind(*range(1 + vectorised))
+    except ValueError:  # some built-in functions have no signature
+        pass
+    except TypeError:
+        raise InputError("the function must take (rng), or with vectorised=True, (rng, n)") from None
 
 
 def _check_precision(precision: Any) -> Any:

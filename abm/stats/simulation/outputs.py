@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -56,6 +57,7 @@ def _numbers(values: Any) -> NDArray[Any]:
     except ValueError:
         raise InputError("the function must return as many numbers at every draw") from None
     if array.dtype.kind not in "biuf":
-        odd = next((each for each in array.flat if not isinstance(each, int | float)), None)
-        raise InputError(f"the function must return real numbers, not {odd!r:.60}")
+        for each in array.flat:
+            if not isinstance(each, numbers.Real):
+                raise InputError(f"the function must return real numbers, not {each!r:.60}")
     return array if array.dtype == bool else array.astype(float, copy=False)

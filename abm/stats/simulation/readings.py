@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from collections.abc import Hashable, Mapping
 from typing import Any
@@ -21,17 +22,19 @@ _FORMS = (
 )
 
 
-class NotConverged(Exception):
-    """A fit says that its optimiser gave up."""
+class NoEstimate(Exception):
+    """An estimator returned, but what it returned says that it failed."""
 
 
 def read(result: Any, level: float) -> dict[Hashable, Reading]:
     """A reading for each target that the result estimates."""
+    if result is None or (isinstance(result, float) and math.isnan(result)):
+        raise NoEstimate(f"it returned {result}")
     if isinstance(result, float) or type(result) is tuple or isinstance(result, numbers.Real):
         return {UNNAMED: _read_one(result)}
     if hasattr(result, "params") and hasattr(result, "conf_int"):
         if not getattr(result, "converged", getattr(result, "mle_retvals", {}).get("converged", True)):
-            raise NotConverged("the fit did not converge")
+            raise NoEstimate("the fit did not converge")
         low, high = np.asarray(result.conf_int(alpha=1 - level)).T
         return _by_target((result.params, result.bse, low, high, None))
     if isinstance(result, list) or (isinstance(result, np.ndarray) and result.ndim):

@@ -118,7 +118,7 @@ class SimulationStudy(Report):
         self._summary = self._measure(null, loss)
         causes = pd.DataFrame([failure for _, failure in failures], columns=["estimator", "replicate", "cause"])
         self.failures = self._with_settings([setting for setting, _ in failures], causes)
-        self.notes = [*self._failure_notes(), *self._truth_notes()]
+        self.notes = [*self._failure_notes(), *self._target_notes()]
 
     def summary(self) -> pd.DataFrame:
         """A row for each setting, estimator and target. Each measure has its Monte Carlo error in NAME_mcse."""
@@ -168,7 +168,11 @@ class SimulationStudy(Report):
                 f"with {rows['cause'].mode()[0]}. Its measures leave those out, and may flatter it."
             )
 
-    def _truth_notes(self) -> Iterable[str]:
+    def _target_notes(self) -> Iterable[str]:
+        failed = set(self.failures["estimator"])
+        short = [cell[1:] for cell, table in self._tables.items() if len(table) < self.replicates]
+        for estimator, target in dict.fromkeys(cell for cell in short if cell[0] not in failed):
+            yield f"{estimator} did not always give {target!r}; each gap counts as a failure."
         estimated = {target for _, _, target in self._tables}
         for target in self._trials.truths:
             if target not in estimated and target != UNNAMED:

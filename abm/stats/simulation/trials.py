@@ -144,8 +144,9 @@ class Trials:
             raise InputError("the truth must be a finite number")
         if (se < 0).any() or (low > high).any():
             raise InputError(f"{name}: a tuple is (estimate, se) or (estimate, low, high); several targets need a dict")
-        given = [value is not None for value in rows[0]]
-        failed = np.isnan(table[:, given]).any(axis=1) | np.isinf(estimate) | np.isinf(se)
+        empty = np.isnan(table[:, -len(FIELDS) :]).all(axis=1)
+        given = [value is not None for value in rows[empty.argmin()]]
+        failed = empty | np.isnan(table[:, given]).any(axis=1) | np.isinf(estimate) | np.isinf(se)
         if given[COLUMNS.index("se")] and not given[COLUMNS.index("low")]:
             with np.errstate(invalid="ignore"):
                 reach = special.ndtri((1 + self.level) / 2) * se
