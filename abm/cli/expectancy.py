@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,14 +12,17 @@ from abm.cli.console import print_rows, stdout
 from abm.cli.failures import explained_failures
 from abm.cli.outputs import FIGURE_SUFFIXES, TABLE_SUFFIXES, Output
 
+_FEW_GAMES = 20
+
 
 def show_run_expectancy(
     file: Annotated[str, typer.Argument(metavar="FILE", help="Retrosheet events from cwevent, or a Statcast export.")],
+    seed: Annotated[int, typer.Option(metavar="S", help="The seed for resampling games.")] = 0,
     out: Annotated[str | None, typer.Option(metavar="FILE", help="Write the table to .csv or .parquet.")] = None,
     plot: Annotated[str | None, typer.Option(metavar="FILE", help="Draw heat maps to .png, .svg or .pdf.")] = None,
     traceback: options.Traceback = False,
 ) -> None:
-    """Print the runs to expect in each baseball base-out state."""
+    """Print the runs to expect in each baseball base-out state, with intervals."""
     with explained_failures(traceback):
         table_file = None if out is None else Output(out, "--out", TABLE_SUFFIXES, [file])
         figure_file = None if plot is None else Output(plot, "--plot", FIGURE_SUFFIXES, [file])
@@ -27,7 +30,7 @@ def show_run_expectancy(
         from abm.models.baseball import read_plays, run_expectancy
 
         plays = read_plays(file)
-        table = run_expectancy(plays)
+        table = run_expectancy(plays, rng=seed)
         halves = len(plays.drop_duplicates(["game", "inning", "home"]))
         summary = [
             ("read", f"{plays.attrs['source']} rows: {plays.attrs['rows']:,}"),
@@ -36,11 +39,10 @@ def show_run_expectancy(
         ]
         print_rows(summary)
         stdout.print()
-        rows = [
-            (bases, str(outs), f"{n:,}", *((f"{seen:.4f}", f"{fitted:.4f}") if n else ("never seen", "")))
-            for bases, outs, n, seen, fitted in table.itertuples(index=False)
-        ]
-        print_rows(rows, list(table.columns))
+        print_rows(map(_cells, table.to_dict("records")), [*table.columns[:5], "95% interval"])
+        stdout.print(f"\nThe interval is for empirical, from resampling games (seed {seed}).", soft_wrap=True)
+        if table["games"].between(2, _FEW_GAMES - 1).any():
+            stdout.print(f"* Seen in fewer than {_FEW_GAMES} games: the interval is likely to be too narrow.")
         if table_file:
             table_file.write_table(table)
             stdout.print(f"Wrote {out}", soft_wrap=True)
@@ -49,3 +51,16 @@ def show_run_expectancy(
 
             figure_file.write_figure(plot_run_expectancy(table, f"Run expectancy in {Path(file).name}"))
             stdout.print(f"Wrote {plot}", soft_wrap=True)
+
+
+def _cells(row: dict[Any, Any]) -> list[str]:
+    state = [row["bases"], str(row["outs"]), f"{row['n']:,}"]
+    if not row["n"]:
+        return [*state, "never seen"]
+    interval = f"{row['low']:.3f} to {row['high']:.3f}" + " *" * (row["games"] < _FEW_GAMES)
+    return [
+        *state,
+        f"{row['empirical']:.4f}",
+        f"{row['markov']:.4f}",
+        interval if row["games"] > 1 else "one game only",
+    ]

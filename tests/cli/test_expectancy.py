@@ -12,7 +12,8 @@ def test_the_table_what_was_left_out_and_the_files(command):
     result = command("run-expectancy --out re.csv --plot re.png", str(EVENTS))
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
     assert result.exit_code == 0
-    assert {"left out half-innings without three outs: 1", "000 0 3 1.0000 1.5000", "111 2 0 never seen"} <= set(lines)
+    assert {"left out half-innings without three outs: 1", "111 2 0 never seen"} <= set(lines)
+    assert "000 0 3 1.0000 1.5000 one game only" in lines
     pd.testing.assert_frame_equal(pd.read_csv("re.csv", dtype={"bases": str}), run_expectancy(EVENTS))
     assert matplotlib.image.imread("re.png").std() > 0.1
 

@@ -36,6 +36,27 @@ def test_all_24_states_of_2019(season, public_data):
     assert season.attrs["left_out"] == {"half-innings without three outs": 205, "events that change nothing": 54}
 
 
+def test_intervals_of_2019_match_the_clustered_error_of_a_mean(season):
+    table = run_expectancy(season)
+    table.index = [STATES.index(f"{bases} {outs} out") for bases, outs in zip(table.bases, table.outs, strict=True)]
+    misses = season["runs_to_end"] - season["before"].map(table["empirical"])
+    errors = (misses.groupby([season["before"], season["game"]]).sum() ** 2).groupby("before").sum() ** 0.5 / table.n
+    assert table["se"].sort_index().tolist() == pytest.approx(errors.tolist(), rel=0.06)
+    assert (table["high"] - table["low"]).tolist() == pytest.approx((3.92 * table["se"]).tolist(), rel=0.1)
+
+
+def test_intervals_count_games_not_plays():
+    runs = np.random.default_rng(1).poisson(1, 50)
+    halves = pd.DataFrame({"game": range(50), "before": 0, "after": STATES.index("0 left on"), "runs": runs})
+    plays = pd.concat([halves] * 9 + [halves[:1].assign(before=1)] * 3).eval("runs_to_end = runs")
+    table = run_expectancy(plays)
+    common, rare = table.iloc[0], table[table["n"] == 3].iloc[0]
+    assert (common["n"], common["games"], common["se"]) == pytest.approx((450, 50, runs.std() / 50**0.5), rel=0.05)
+    assert common["low"] < runs.mean() < common["high"]
+    assert rare[["se", "low", "high"]].isna().all()
+    pd.testing.assert_frame_equal(run_expectancy(plays[::-1]), table)
+
+
 def test_count_values_of_2019(season):
     values = count_values(season).set_index("count")["value"]
     expected = {"1-0": 0.036, "0-1": -0.049, "3-0": 0.200, "0-2": -0.109}
@@ -68,7 +89,7 @@ def test_retrosheet_events():
 
 
 def test_expectancy_of_a_small_file():
-    table = run_expectancy(EVENTS).set_index(["bases", "outs"])
+    table = run_expectancy(EVENTS).set_index(["bases", "outs"])[["n", "empirical", "markov"]]
     # With one out, a home run has chance 1/3: x = (1 + x) / 3. With none, y = (2 + y) / 3 + 2x / 3.
     assert table.loc[("000", 1)].tolist() == pytest.approx([3, 1 / 3, 0.5])
     assert table.loc[("000", 0)].tolist() == pytest.approx([3, 1, 1.5])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -71,17 +72,23 @@ def draw_scene(model: Any, ax: Axes) -> Diamond:
     return Diamond(model, ax)
 
 
-def draw_expectancy(ax: Axes, runs: Any, seen: Any = None, highest: float = 0.01) -> None:
-    """A heat map of the runs to come from the 24 states, in their order. NaN is a state never seen."""
+def draw_expectancy(ax: Axes, runs: Any, details: Sequence[str] = (), highest: float = 0.01) -> None:
+    """A heat map of the runs to come from the 24 states, in their order. NaN is a state never seen.
+
+    `details` has a line for each state, to go under its value.
+    """
     states = state_of(np.array(_ROWS)[:, None], np.arange(3))
     grid = np.asarray(runs)[states]
     ax.set_facecolor(EMPTY)
     highest = max(np.nanmax(grid), highest)
     ax.imshow(grid, cmap=COLORMAP, vmin=0, vmax=highest, aspect="auto")
     for (row, outs), value in np.ndenumerate(grid):
-        count = "" if seen is None else f"  (n = {seen[states[row, outs]]:,})"
-        text = "never seen" if np.isnan(value) else f"{value:.2f}{count}"
-        ax.text(outs, row, text, ha="center", va="center", color="white" if value < 0.55 * highest else "black")
+        color = "white" if value < 0.55 * highest else "black"
+        detail = details[states[row, outs]] if details and not np.isnan(value) else ""
+        text = "never seen" if np.isnan(value) else f"{value:.2f}"
+        ax.text(outs, row - 0.17 * bool(detail), text, ha="center", va="center", color=color)
+        if detail:
+            ax.text(outs, row + 0.22, detail, ha="center", va="center", color=color, size="small")
     names = [", ".join(name for base, name in _BASE_NAMES.items() if bases & base) or "none" for bases in _ROWS]
     ax.set_yticks(range(8), names)
     ax.set_xticks(range(3), ["0 out", "1 out", "2 out"])
@@ -93,12 +100,14 @@ def draw_expectancy(ax: Axes, runs: Any, seen: Any = None, highest: float = 0.01
 def plot_run_expectancy(table: pd.DataFrame, title: str = "Runs to the end of the half-inning") -> Figure:
     """The result of `run_expectancy`, as two heat maps: as seen, and in the fitted chain."""
     by_state = table.set_index(state_of(table["bases"].map(BASES.index), table["outs"])).sort_index()
-    figure = titled_figure(title, (11, 4.8))
+    figure = titled_figure(title, (11, 5.6))
     seen, fitted = figure.subplots(1, 2, width_ratios=[1.5, 1])
     highest = max(table["empirical"].max(), table["markov"].max(), 0.01)  # one scale for both
-    draw_expectancy(seen, by_state["empirical"], by_state["n"].to_numpy(), highest)
+    spans = zip(by_state["low"], by_state["high"], by_state["n"], strict=True)
+    details = [f"{low:.2f} to {high:.2f}, " * (not np.isnan(low)) + f"n = {n:,}" for low, high, n in spans]
+    draw_expectancy(seen, by_state["empirical"], details, highest)
     draw_expectancy(fitted, by_state["markov"], highest=highest)
-    seen.set_title("Mean in the plays")
+    seen.set_title("Mean in the plays, with its interval from resampling games")
     fitted.set_title("Markov chain, solved exactly")
     return figure
 
