@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from abm.stats.resampling.results import to_precision
 from abm.visualizations.figures import panel_grid
 from abm.visualizations.style import INK, PALETTE, literal
 
@@ -31,15 +32,18 @@ def plot_bootstrap(fit: Bootstrap, title: str | None = None) -> Figure:
         ax.set_xlabel(literal(f"{fit.statistic}, with its {level} interval"))
         return figure
     figure, axes = panel_grid(title, len(table), across=2 if len(table) in (2, 4) else 3)
+    if table.index.name is not None:  # groups of one quantity, which are to be compared
+        for ax in axes[1:]:
+            ax.sharex(axes[0])
     columns = fit.draws.reshape(fit.resamples, -1).T
     for ax, (label, row), draws in zip(axes, table.iterrows(), columns, strict=True):
         ax.set(title=_label(label) if len(table) > 1 else "", xlabel=literal(fit.statistic))
         if row["method"] == "none":
             ax.text(0.5, 0.5, "no interval", transform=ax.transAxes, ha="center", color=INK)
-            ax.set(xticks=[], yticks=[])
+            ax.set_yticks([])
             continue
         _draw_shares(ax, draws, "resamples")
-        low, estimate, high = _shown([row["low"], row["estimate"], row["high"]], row["se"])
+        low, estimate, high = to_precision([row["low"], row["estimate"], row["high"]], row["se"])
         name = f"{level} {_METHODS.get(row['method'], row['method'])}: {low} to {high}"
         ax.axvline(row["estimate"], color=INK, label=f"estimate {estimate}")
         ax.axvline(row["low"], color=_MARK, linestyle="--", label=name)
@@ -57,7 +61,7 @@ def plot_jackknife(fit: Jackknife, title: str | None = None) -> Figure:
     columns = fit.values.reshape(len(fit.values), -1).T
     for ax, (label, row), values in zip(axes, shown.iterrows(), columns, strict=False):
         ax.plot(fit.left_out, values, ".", color=PALETTE[0], rasterized=len(values) > 5000)
-        estimate, se = _shown([row["estimate"], row["se"]], row["se"])
+        estimate, se = to_precision([row["estimate"], row["se"]], row["se"])
         ax.axhline(row["estimate"], color=INK, label=f"all the data: {estimate}, standard error {se}")
         place = "row left out" if fit.unit == "row" else f"first row of the {fit.unit} left out"
         ax.set(xlabel=place, ylabel=_label(label))
@@ -132,10 +136,3 @@ def _legend(ax: Axes) -> None:
 
 def _label(label: Any) -> str:
     return literal(", ".join(map(str, label)) if isinstance(label, tuple) else label, 40)
-
-
-def _shown(values: list[float], error: float) -> list[str]:
-    """With the digits that an error of this size leaves meaningful."""
-    largest = max(map(abs, values))
-    digits = 3 + max(0, int(np.log10(largest / error))) if error and largest else 5
-    return [f"{value:,.{max(digits, 6 if largest >= 1000 else 0)}g}" for value in values]

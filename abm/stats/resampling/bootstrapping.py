@@ -25,6 +25,7 @@ from abm.stats.resampling.statistics import Statistic, check_statistic, comes_in
 
 MOST_VALUES = 100_000_000  # resamples times components, which are all kept
 _FEWEST_GROUPS = 200
+_WORTH_COMPILING = 5_000_000  # draws; NumPy makes fewer in a few hundredths of a second
 
 
 def bootstrap(
@@ -44,6 +45,7 @@ def bootstrap(
     missing: Missing = "raise",
     rng: Any = None,
     workers: int | None = 1,
+    compiled: bool | None = None,
 ) -> Bootstrap:
     """The standard error, bias and confidence interval of a statistic, by resampling the rows of the data.
 
@@ -56,7 +58,8 @@ def bootstrap(
     `strata`, `clusters` and `by` each take a column's name or a label for each row: rows are drawn within strata,
     clusters are drawn whole, and each group of `by` is bootstrapped apart. `block` is a number of consecutive
     rows to draw together. `parametric` is a fitted distribution, or a function of a generator that gives new data.
-    Missing values are an error unless `missing` is "drop" or "keep".
+    Missing values are an error unless `missing` is "drop" or "keep". `compiled` says whether named means, sums,
+    variances and correlations use the compiled loop, which draws the same resamples; by default large jobs do.
     """
     check_statistic(statistic)
     resamples = check_count("resamples", resamples, MOST_VALUES, least=20)
@@ -69,7 +72,7 @@ def bootstrap(
         raise InputError("parametric makes whole samples, so it cannot go with strata, clusters, block or by")
     paired = paired or comes_in_pairs(statistic, data)
     samples, notes = read_samples(data, paired, missing, strata=strata, clusters=clusters, by=by)
-    plan = _Plan(statistic, resamples, method, level, paired, block, parametric, se, workers)
+    plan = _Plan(statistic, resamples, method, level, paired, block, parametric, se, workers, compiled)
     seed, name = as_seed(rng), name_of(statistic, samples)
     with np.errstate(all="ignore"):
         fit = plan.fit(samples, seed, name) if by is None else _fit_groups(plan, samples, seed, name)
@@ -97,6 +100,7 @@ class _Plan:
     parametric: Any
     se: Callable[..., Any] | None
     workers: int | None
+    compiled: bool | None
 
     def bind(self, samples: list[Sample]) -> Resampler:
         schemes = make_schemes(samples, self.paired, self.block)
@@ -104,10 +108,9 @@ class _Plan:
         se = None if self.se is None else Function(self.se, samples, schemes)
         if se and len(se.estimate) != len(estimator.estimate):
             raise InputError(f"se gives {len(se.estimate)} values, but the statistic {len(estimator.estimate)}")
-        studentised = self.method == "studentised"
-        return Resampler(
-            estimator, studentised, se, not studentised and bool(estimator.shortcut_at_once(self.resamples))
-        )
+        draws = self.resamples * sum(scheme.units for scheme in schemes)
+        compiled = draws >= _WORTH_COMPILING if self.compiled is None else self.compiled
+        return Resampler(estimator, self.method == "studentised", se, compiled)
 
     def fit(self, samples: list[Sample], seed: int, name: str) -> _Fit:
         resampler = self.bind(samples)
@@ -122,11 +125,9 @@ class _Plan:
             return _Fit(estimator.layout, blank, np.full((self.resamples, width), np.nan), sizes, [why])
 
         source: Source = resampler
-        step = estimator.picks_at_once()
+        step = resampler.chunk(self.resamples)
         if self.parametric is not None:
-            source = Simulator(self.parametric, samples, resampler, self.bind)
-        elif resampler.by_shortcut:
-            step = estimator.shortcut_at_once(self.resamples) or step
+            source, step = Simulator(self.parametric, samples, resampler, self.bind), estimator.chunk(self.resamples)
         values, first_error = draw_in_chunks(source, self.resamples, step, seed, self.workers)
 
         notes = size_notes(schemes) if self.parametric is None else []
@@ -171,7 +172,7 @@ def _fit_groups(plan: _Plan, samples: list[Sample], seed: int, name: str) -> _Fi
         # A group's seed follows its label, so its interval does not depend on which others there are.
         fits[label] = plan.fit(group, nth_seed(seed, f"group {label}", 0), name)
         _check_room(plan.resamples, len(members[0]) * len(fits[label].intervals))
-    names: pd.Index[Any] = pd.Index(list(fits), name=samples[0].labels["by"].name)
+    names: pd.Index[Any] = pd.Index(list(fits), name=samples[0].labels["by"].name or "group")
     notes = labelled_notes(names, [fit.notes for fit in fits.values()], always=True)
     if any(fit.layout.shape for fit in fits.values()):
         pairs = [(label, part) for label, fit in fits.items() for part in fit.layout.index(name)]

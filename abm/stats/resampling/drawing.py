@@ -67,11 +67,14 @@ class Resampler:
     estimator: Estimator
     studentised: bool
     se: Estimator | None
-    by_shortcut: bool
+    compiled: bool
+
+    def chunk(self, resamples: int) -> int:
+        return (not self.studentised and self.estimator.shortcut_at_once()) or self.estimator.chunk(resamples)
 
     def __call__(self, rng: np.random.Generator, count: int) -> Drawn:
-        if self.by_shortcut:
-            return self.estimator.shortcut(rng, count), None
+        if not self.studentised and self.estimator.shortcut_at_once():
+            return self.estimator.shortcut(rng, count, self.compiled), None
         return self.at(self.estimator.draw(rng, count), rng), self.estimator.first_error
 
     def at(self, picks: list[Any], rng: np.random.Generator) -> Floats:

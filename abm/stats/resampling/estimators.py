@@ -14,8 +14,8 @@ from abm.stats.resampling.samples import Floats, Positions
 from abm.stats.resampling.schemes import Groups, Scheme
 
 _ROWS_AT_ONCE = 2**16  # resampled rows in hand at a time: few enough to stay in the processor's cache
-_MOST_AT_ONCE = 250
-INNER_RESAMPLES = 50
+_LEAST_CHUNK, _FEWEST_CHUNKS = 125, 6
+_INNER_RESAMPLES = 50
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,17 @@ class Estimator(ABC):
         return [scheme.draw(rng, count) for scheme in self.schemes]
 
     def picks_at_once(self) -> int:
-        return max(1, min(_ROWS_AT_ONCE // sum(scheme.rows for scheme in self.schemes), _MOST_AT_ONCE))
+        return max(1, _ROWS_AT_ONCE // sum(scheme.rows for scheme in self.schemes))
 
-    def shortcut_at_once(self, resamples: int) -> int | None:
+    def chunk(self, resamples: int) -> int:
+        """The resamples that share a seed. There are several chunks, so that workers can share a slow function."""
+        return min(self.picks_at_once(), max(_LEAST_CHUNK, -(-resamples // _FEWEST_CHUNKS)))
+
+    def shortcut_at_once(self) -> int | None:
         """How many resamples to ask `shortcut` for at a time, if it is to be used."""
         return None
 
-    def shortcut(self, rng: np.random.Generator, count: int) -> Floats:
+    def shortcut(self, rng: np.random.Generator, count: int, compiled: bool) -> Floats:
         """The statistic of new resamples, which a subclass may find without listing their units."""
         step = self.picks_at_once()
         return np.vstack([self.at(self.draw(rng, min(step, count - done))) for done in range(0, count, step)])
@@ -80,8 +84,8 @@ class Estimator(ABC):
         step, errors = self.picks_at_once(), []
         for outer in zip(*picks, strict=True):
             values = []
-            for done in range(0, INNER_RESAMPLES, step):
-                inner = self.draw(rng, min(step, INNER_RESAMPLES - done))
+            for done in range(0, _INNER_RESAMPLES, step):
+                inner = self.draw(rng, min(step, _INNER_RESAMPLES - done))
                 values.append(self.at([units[again] for units, again in zip(outer, inner, strict=True)]))
             errors.append(_spread(np.vstack(values)))
         return np.array(errors)
@@ -132,11 +136,11 @@ class Difference(Estimator):
     def at(self, picks: list[Positions]) -> Floats:
         return self.first.at(picks[:1]) - self.second.at(picks[1:])
 
-    def shortcut_at_once(self, resamples: int) -> int | None:
-        return min(filter(None, (each.shortcut_at_once(resamples) for each in (self.first, self.second))), default=None)
+    def shortcut_at_once(self) -> int | None:
+        return min(filter(None, (each.shortcut_at_once() for each in (self.first, self.second))), default=None)
 
-    def shortcut(self, rng: np.random.Generator, count: int) -> Floats:
-        return self.first.shortcut(rng, count) - self.second.shortcut(rng, count)
+    def shortcut(self, rng: np.random.Generator, count: int, compiled: bool) -> Floats:
+        return self.first.shortcut(rng, count, compiled) - self.second.shortcut(rng, count, compiled)
 
     def errors(self, picks: list[Positions], rng: np.random.Generator) -> Floats:
         return np.hypot(self.first.errors(picks[:1], rng), self.second.errors(picks[1:], rng))

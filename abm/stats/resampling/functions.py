@@ -101,7 +101,7 @@ def _conformed(value: Any, layout: Layout) -> Floats:
     own, flat = read_value(value)
     if layout.names is not None and own.names is not None and not own.names.equals(layout.names):
         # Components go by name: a resample may lack a category, or order them differently.
-        return pd.Series(flat, own.names).reindex(layout.names).to_numpy()
+        return np.asarray(pd.Series(flat, own.names).reindex(layout.names), np.float64)
     if own.shape != layout.shape:
         raise InputError(f"its value has the shape {own.shape}, but {layout.shape} on the data")
     return flat

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,9 +39,10 @@ class Recipe:
     se: float | None = None  # for studentising; by default that of the draws
 
 
-def rounding(estimate: Any, spread: Any) -> Any:
+def rounding(estimate: float, draws: Floats) -> float:
     """How far apart two values may be and still be one, summed in different orders."""
-    return 16 * np.finfo(float).eps * np.abs(estimate) + 1e-10 * spread
+    distances = np.sort(np.abs(draws[:101] - estimate))  # their middle one, which a wild draw cannot move
+    return float(16 * sys.float_info.epsilon * abs(estimate) + 1e-10 * distances[len(distances) // 2])
 
 
 def interval(recipe: Recipe, draws: Floats, errors: Floats | None) -> Interval:
@@ -59,28 +61,32 @@ def interval(recipe: Recipe, draws: Floats, errors: Floats | None) -> Interval:
 
     draws = draws[usable]
     shifts = draws - recipe.estimate
-    shifts[np.abs(shifts) <= rounding(recipe.estimate, shifts.std())] = 0
-    result.bias, result.se = float(shifts.mean()), float(shifts.std(ddof=1))
-    tied = np.count_nonzero(shifts == 0) / count
+    distances = np.abs(shifts)
+    is_tie = distances <= rounding(recipe.estimate, draws)
+    shifts[is_tie], tied = 0, np.count_nonzero(is_tie) / count
     if tied == 1:
         result.method, result.low, result.high = "percentile", recipe.estimate, recipe.estimate
-        result.mc_error = (0.0,) * 4
+        result.se, result.bias, result.mc_error = 0.0, 0.0, (0.0,) * 4
         result.notes.append(
             "Every resample gave the same value, so the interval is that one point. "
             "It cannot allow for values that the sample happens to lack."
         )
         return result
 
-    pivots = draws
-    if errors is not None:
-        pivots = np.where(shifts == 0, 0, shifts / errors[usable])
-    ends = _Ends(recipe, result.se if recipe.se is None else recipe.se)
+    pivots = draws if errors is None else np.where(is_tie, 0, shifts / errors[usable])
+    scale = float(distances.max())
+    shifts /= scale  # so that their squares neither overflow nor vanish
+    bias = float(shifts.mean())
+    squares = (shifts - bias) ** 2
+    se = math.sqrt(squares.sum() / (count - 1))
+    result.bias, result.se = bias * scale, se * scale
+    ends = _Ends(recipe, result.se if recipe.se is None else recipe.se, scale)
     if reason := ends.obstacle(pivots, shifts, tied):
-        result.notes.append(f"{reason}, so this is the percentile interval, not the {recipe.method} one.")
+        result.notes.append(f"{reason}, so this is the percentile interval instead.")
         result.method, pivots = "percentile", draws
     result.low, result.high = ends(result.method, pivots[None], shifts[None])[0].tolist()
     if result.low == result.high:
-        result.notes.append(f"The interval is one point, because of ties: {tied:.1%} of resamples gave the estimate.")
+        result.notes.append("Nearly every resample gave the same value, so the interval is that one point.")
     tails = ends.tails(result.method, shifts[None])[0]
     if result.method != "normal" and count * min(tails[0], 1 - tails[1]) < _FEWEST_BEYOND:
         result.notes.append("An end of the interval rests on a few extreme draws; use more resamples.")
@@ -89,24 +95,24 @@ def interval(recipe: Recipe, draws: Floats, errors: Floats | None) -> Interval:
     sections = min(max(count // _SECTION, _FEWEST_SECTIONS), _MOST_SECTIONS)
     parts = (each[: count - count % sections].reshape(sections, -1) for each in (pivots, shifts))
     found = ends(result.method, *parts)
-    of_ends = (found - found[0]).std(axis=0, ddof=1) / math.sqrt(sections)
-    of_se = ((shifts - result.bias) ** 2).std() / (2 * result.se * math.sqrt(count)) if result.se else 0.0
+    of_ends = ((found - found[0]) / scale).std(axis=0, ddof=1) * scale / math.sqrt(sections)
+    of_se = squares.std() / (2 * se * math.sqrt(count)) * scale if se else 0.0
     result.mc_error = (float(of_se), result.se / math.sqrt(count), *of_ends.tolist())
     return result
 
 
 class _Ends:
-    """Each method's interval, for each row of draws. Shifts are the draws less the estimate."""
+    """Each method's interval, for each row of draws. Shifts are the draws less the estimate, over `scale`."""
 
-    def __init__(self, recipe: Recipe, se: float) -> None:
-        self.recipe, self.se = recipe, se
+    def __init__(self, recipe: Recipe, se: float, scale: float) -> None:
+        self.recipe, self.se, self.scale = recipe, se, scale
         self.shares = np.array([[1 - recipe.level, 1 + recipe.level]]) / 2
         self.z = special.ndtri(self.shares)
 
     def __call__(self, method: str, pivots: Floats, shifts: Floats) -> Any:
         estimate = self.recipe.estimate
         if method == "normal":
-            return estimate + self.z * shifts.std(axis=1, ddof=1, keepdims=True)
+            return estimate + self.z * self.scale * shifts.std(axis=1, ddof=1, keepdims=True)
         quantiles = _quantiles(pivots, self.tails(method, shifts))
         if method == "basic":
             return 2 * estimate - quantiles[:, ::-1]
@@ -124,7 +130,7 @@ class _Ends:
         """Why the method that was asked for would give nonsense, if it would."""
         method = self.recipe.method
         if method in ("bca", "studentised") and tied > 0.5:
-            return f"{tied:.0%} of resamples tie with the estimate"
+            return "Most resamples tie with the estimate"
         if method == "bca" and (shifts.min() > 0 or shifts.max() < 0):
             return "Every resample falls on one side of the estimate"
         if method == "studentised" and not (
@@ -136,6 +142,6 @@ class _Ends:
 
 def _quantiles(rows: Floats, shares: Floats) -> Any:
     """Like `np.quantile`, but with shares of its own for each row."""
-    ordered, places = np.sort(rows), np.broadcast_to(shares * (rows.shape[1] - 1), (len(rows), 2))
-    low, high = (np.take_along_axis(ordered, end(places).astype(int), axis=1) for end in (np.floor, np.ceil))
+    ordered, places, each = np.sort(rows), shares * (rows.shape[1] - 1), np.arange(len(rows))[:, None]
+    low, high = ordered[each, places.astype(int)], ordered[each, np.ceil(places).astype(int)]
     return low + places % 1 * (high - low)

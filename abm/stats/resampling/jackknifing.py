@@ -70,7 +70,6 @@ def jackknife(
     *,
     level: float = 0.95,
     paired: bool = False,
-    strata: Any = None,
     clusters: Any = None,
     block: int | None = None,
     groups: int = 5000,
@@ -86,7 +85,7 @@ def jackknife(
     check_level(level)
     groups = check_count("groups", groups, _MOST_GROUPS, least=2)
     paired = paired or comes_in_pairs(statistic, data)
-    samples, notes = read_samples(data, paired, missing, strata=strata, clusters=clusters)
+    samples, notes = read_samples(data, paired, missing, clusters=clusters)
     schemes, seed, name = make_schemes(samples, paired, block), as_seed(rng), name_of(statistic, samples)
     if fault := size_fault(schemes):
         raise InputError(fault)
@@ -101,12 +100,13 @@ def jackknife(
         cause = f" ({estimator.first_error})" if estimator.first_error else ""
         raise InputError(f"the {name} fails for {failures:,} of the {count:,} {unit}s left out{cause}; try bootstrap")
     notes += size_notes(schemes)
-    if count > 2 * _FEW_VALUES and any(len(np.unique(each)) < _FEW_VALUES for each in found.values.T):
+    is_smooth = estimator.has_error_formula
+    if not is_smooth and count > 2 * _FEW_VALUES and any(len(np.unique(each)) < _FEW_VALUES for each in found.values.T):
         notes.append(
             "The statistic takes few values as parts are left out. If that is because it is not smooth, "
             "as with a median, the jackknife's error is unreliable; use bootstrap."
         )
-    freedom = count - sum(scheme.strata for scheme in schemes)
+    freedom = count - len(schemes)
     reach = special.stdtrit(freedom, (1 + level) / 2) * found.se
     estimate, layout = estimator.estimate, estimator.layout
     mc_error = found.se / np.sqrt(2 * freedom) * found.grouped
@@ -114,5 +114,5 @@ def jackknife(
     order = np.argsort(found.first_rows)
     values = found.values[order].reshape(count, *layout.shape)
     shaped = dict(zip(("estimate", "se", "bias", "low", "high", "mc_error"), map(layout.shaped, figures), strict=True))
-    rest = {"unit": unit, "level": level, "seed": seed, "notes": tuple(notes), "_layout": layout}
+    rest: dict[str, Any] = {"unit": unit, "level": level, "seed": seed, "notes": tuple(notes), "_layout": layout}
     return Jackknife(name, values=values, left_out=found.first_rows[order], **shaped, **rest)

@@ -85,7 +85,7 @@ def permutation_test(
         if exact := shuffler.log_count() <= math.log(resamples) + 1e-9:
             values, first_error = shuffler.every(), estimator.first_error
         else:
-            values, first_error = draw_in_chunks(shuffler, resamples, estimator.picks_at_once(), seed, workers)
+            values, first_error = draw_in_chunks(shuffler, resamples, estimator.chunk(resamples), seed, workers)
 
     estimate, draws = float(estimator.estimate[0]), values[:, 0]
     usable = draws[np.isfinite(draws)]
@@ -96,7 +96,7 @@ def permutation_test(
         )
     if not len(usable):
         raise InputError(notes[-1])
-    slack = rounding(estimate, np.median(np.abs(usable - estimate)))
+    slack = rounding(estimate, usable)
     counts = {"less": np.sum(usable <= estimate + slack), "greater": np.sum(usable >= estimate - slack)}
     sides, count = (2, min(counts.values())) if alternative == "two-sided" else (1, counts[alternative])
     # Among random permutations the data count as one more, so that p is never zero (Phipson and Smyth 2010).

@@ -40,7 +40,7 @@ class Quantiles(Estimator):
         for below, above, part, weight in self._neighbours(rows):
             low = ranked(below)
             value = value + weight * (low + part * (ranked(above) - low))
-        return np.transpose(value)
+        return np.asarray(value).T
 
     def _of_rows(self, rows: Positions) -> Floats:
         taken = self.columns.take(rows, axis=1)
@@ -52,17 +52,17 @@ class Quantiles(Estimator):
             return np.vstack([self._of_rows(self.scheme.rows_of(units)[None]) for units in picks[0]])
         return self._of_rows(self.scheme.arranged(picks[0]))
 
-    def shortcut_at_once(self, resamples: int) -> int | None:
+    def shortcut_at_once(self) -> int | None:
         return _AT_ONCE if self.scheme.is_plain and len(self.columns) == 1 else None
 
-    def shortcut(self, rng: np.random.Generator, count: int) -> Floats:
+    def shortcut(self, rng: np.random.Generator, count: int, compiled: bool) -> Floats:
         """Draws only the ranks that matter, from their exact distribution.
 
         A resample is the sorted data at n uniform positions, and the kth least of n uniforms is a sum of k
         exponentials over a sum of n + 1.
         """
-        if not self.shortcut_at_once(count):
-            return super().shortcut(rng, count)
+        if not self.shortcut_at_once():
+            return super().shortcut(rng, count, compiled)
         rows, ordered = self.scheme.rows, np.sort(self.columns)
         ranks = sorted({rank for each in self._neighbours(rows) for rank in each[:2]})
         sums = np.cumsum([rng.standard_gamma(gap, count) for gap in np.diff([-1, *ranks, rows])], axis=0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -87,6 +88,20 @@ class Bootstrap(Report):
     def _heading(self) -> str:
         done = f"{self.resamples:,} resamples, seed {self.seed}"
         return f"Bootstrap of the {self.statistic}: {100 * self.level:g}% interval from {done}"
+
+
+def to_precision(values: Iterable[float], error: float) -> list[str]:
+    """The values, to the third digit of their standard error. NaN is blank."""
+    places = 2 - math.floor(math.log10(error)) if 0 < error < math.inf else None
+    shown = []
+    for value in values:
+        if places is None or not value or not math.isfinite(value):
+            shown.append("" if math.isnan(value) else f"{value:.10g}")
+        elif -9 <= places <= 9:
+            shown.append(f"{value:,.{max(places, 0)}f}")
+        else:
+            shown.append(f"{value:.{max(0, places + math.floor(math.log10(abs(value))))}e}")
+    return shown
 
 
 def labelled_notes(labels: Iterable[Any], notes: Sequence[Sequence[str]], always: bool = False) -> list[str]:

@@ -98,6 +98,7 @@ def sample_parts(data: Any) -> tuple[Any, ...]:
 
 
 def as_rows(data: Any) -> Any:
+    rows: Any
     if isinstance(data, dict):
         data = pd.DataFrame(data)
     if isinstance(data, pd.Series | pd.DataFrame):
@@ -106,7 +107,7 @@ def as_rows(data: Any) -> Any:
     elif isinstance(data, list) and data and isinstance(data[0], np.ndarray | pd.Series | pd.DataFrame):
         raise InputError("a list of arrays may be samples or rows; give samples as a tuple, or rows as one array")
     elif isinstance(data, np.ma.MaskedArray):
-        rows = data.astype(float).filled(np.nan)
+        rows = np.ma.filled(data.astype(float), np.nan)
     else:
         try:
             rows = np.asarray(data)

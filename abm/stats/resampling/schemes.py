@@ -64,7 +64,8 @@ class Scheme:
         if self.block:
             # Blocks wrap round the end, so that every row is drawn equally often (Politis and Romano 1992).
             firsts = rng.integers(self.rows, size=(count, -(-self.rows // self.block), 1))
-            return (firsts + np.arange(self.block)).reshape(count, -1)[:, : self.rows] % self.rows
+            rows: Positions = (firsts + np.arange(self.block)).reshape(count, -1)[:, : self.rows] % self.rows
+            return rows
         if self.strata == 1:
             return rng.integers(self.units, size=(count, self.units))
         sizes = np.diff(self.edges)
@@ -80,7 +81,8 @@ class Scheme:
             return self.arranged(units)
         sizes = self.sizes_of(units)
         ends = sizes.cumsum()
-        return self.order[np.arange(ends[-1]) + (self.starts[units] - ends + sizes).repeat(sizes)]
+        places: Positions = np.arange(ends[-1]) + (self.starts[units] - ends + sizes).repeat(sizes)
+        return self.order[places]
 
     def sizes_of(self, units: Positions) -> Positions:
         return self.starts[units + 1] - self.starts[units]

@@ -11,7 +11,6 @@ from abm.stats.resampling.estimators import Estimator, Layout
 from abm.stats.resampling.samples import Floats, Positions
 from abm.stats.resampling.schemes import Groups, Scheme
 
-_WORTH_COMPILING = 5_000_000  # draws; NumPy makes fewer in a small part of the time that compiling takes
 _DRAWS_AT_ONCE = 2**24
 _ROUNDING = 1e-13
 
@@ -74,15 +73,16 @@ class Sums(Estimator):
         count, units = picks[0].shape
         return self._value(self._summed(count, units, lambda term: term.take(picks[0]).sum(axis=1)))
 
-    def shortcut_at_once(self, resamples: int) -> int | None:
-        if self.scheme.block or resamples * self.scheme.units < _WORTH_COMPILING:
-            return None
-        return max(1, _DRAWS_AT_ONCE // max(self.scheme.units, len(self.terms) * 100))
+    def shortcut_at_once(self) -> int | None:
+        return None if self.scheme.block else max(1, _DRAWS_AT_ONCE // max(self.scheme.units, 100 * len(self.terms)))
 
-    def shortcut(self, rng: np.random.Generator, count: int) -> Floats:
+    def shortcut(self, rng: np.random.Generator, count: int, compiled: bool) -> Floats:
+        bits = np.random.SFC64(rng.integers(2**63))
+        if not compiled:
+            return super().shortcut(np.random.Generator(bits), count, compiled)
         from abm.stats.resampling.kernel import resampled_sums
 
-        state = np.random.SFC64(rng.integers(2**63)).state["state"]["state"]
+        state = bits.state["state"]["state"]
 
         def total(term: Floats) -> Floats:
             sums = np.empty(count)

@@ -117,7 +117,7 @@ def cross_validate(
     figures = {name: table[name] for name in ("estimate", "se", "mc_error")}
     shaped = figures if isinstance(models, Mapping) else {name: float(each.iloc[0]) for name, each in figures.items()}
     name = loss if isinstance(loss, str) else getattr(loss, "__name__", "own").replace("<lambda>", "own")
-    rest = {"folds": folds, "repeats": repeats, "seed": seed, "notes": tuple(notes), "_table": table}
+    rest: dict[str, Any] = {"folds": folds, "repeats": repeats, "seed": seed, "notes": tuple(notes), "_table": table}
     return CrossValidation(best=table["estimate"].idxmin(), losses=by_row, loss=name, **shaped, **rest)
 
 
