@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from abm.cli.bootstrap import bootstrap_file
 from abm.cli.calibrate import calibrate_model
 from abm.cli.expectancy import show_run_expectancy
 from abm.cli.experiment import run_experiment
@@ -17,6 +18,7 @@ app.command("list")(list_models)
 app.command("run")(run_model)
 app.command("experiment")(run_experiment)
 app.command("calibrate")(calibrate_model)
+app.command("bootstrap")(bootstrap_file)
 app.command("run-expectancy")(show_run_expectancy)
 app.command("serve")(serve_models)
 
