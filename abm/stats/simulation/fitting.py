@@ -40,7 +40,7 @@ def fit_distributions(
 ) -> DistributionFits:
     """Fit each of SciPy's `families`, given by name or as objects, by maximum likelihood, and rank them by AIC.
 
-    `fixed` holds a parameter in every family that has it. A family of counts, or one that starts at 0, has `loc`
+    `fixed` holds a parameter in every family that has it. A family of counts, or of positive values, has `loc`
     fixed at 0; `fixed={"loc": None}` frees the second kind. With `resamples`, each fit is also tested.
     """
     values = check_sample("the sample", sample, least=2)
@@ -207,7 +207,7 @@ def _families(given: Any, fixed: dict[str, Any], values: Floats) -> list[Family]
             raise InputError(f"{name} must be fixed at a finite number, not {value!r}")
     families = []
     for family in chosen:
-        wanted: dict[str, Any] = {"loc": 0 if True in discrete or family.a == 0 else None} | fixed
+        wanted: dict[str, Any] = {"loc": 0 if True in discrete or family.a >= 0 else None} | fixed
         if family.name == "uniform" and "loc" not in fixed:  # whose 0 is only a convention
             wanted["loc"] = None
         held = {name: wanted[name] for name in parameter_names(family) if wanted.get(name) is not None}
