@@ -13,7 +13,7 @@ from abm.visualizations.style import EMPTY, INK, literal
 _MOST_VARIABLES = 200
 
 
-def plot_dag(dag: DAG) -> Figure:
+def plot_dag(dag: DAG, title: str = "Causes and effects") -> Figure:
     """Causes stand to the left of their effects. Hidden variables are dashed, and those from data are grey."""
     check_count("the number of variables to draw", len(dag.variables), _MOST_VARIABLES)
     graph, table = dag.graph, dag.summary()
@@ -28,7 +28,7 @@ def plot_dag(dag: DAG) -> Figure:
         for row, name in enumerate(layer):
             places[name] = column, (len(layer) - 1) / 2 - row + 0.35 * (column % 2)
 
-    figure, (ax,) = panel_grid("Causes and effects")
+    figure, (ax,) = panel_grid(title)
     figure.set_size_inches(min(40, max(5, 1.9 * len(layers))), min(40, max(3, 1.2 + 0.7 * tallest)))
     ax.set(xlim=(-0.5, len(layers) - 0.5), ylim=(-tallest / 2 - 0.2, tallest / 2 + 0.4))
     ax.set_axis_off()

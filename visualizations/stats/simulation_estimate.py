@@ -21,7 +21,10 @@ _MOST_OUTPUTS, _MOST_BINS = 6, 60
 
 
 def plot_estimate(
-    result: MonteCarlo, outputs: Sequence[Hashable] | None = None, truth: float | Mapping[Hashable, float] | None = None
+    result: MonteCarlo,
+    outputs: Sequence[Hashable] | None = None,
+    truth: float | Mapping[Hashable, float] | None = None,
+    title: str | None = None,
 ) -> Figure:
     """The running estimate of each output in its interval, beside a histogram of draws that are not events."""
     names = result.names[:_MOST_OUTPUTS] if outputs is None else [outputs] if isinstance(outputs, str) else outputs
@@ -31,7 +34,7 @@ def plot_estimate(
     draws = pd.DataFrame({ONLY: result.draws} if isinstance(result.draws, np.ndarray) else result.draws)
     amounts = [name for name in names if name in draws and draws[name].dtype != bool]
     some = f" (the first {len(names)} outputs)" if outputs is None and len(names) < len(result.names) else ""
-    figure, axes = panel_grid(result.title + some, len(names) + len(amounts))
+    figure, axes = panel_grid(title or result.title + some, len(names) + len(amounts))
     panels = iter(axes)
     for name in sorted(names, key=lambda name: name not in amounts):  # so that each pair of panels shares a row
         true = truth.get(name) if isinstance(truth, Mapping) else truth

@@ -16,10 +16,10 @@ from abm.visualizations.style import INK, PALETTE, literal
 _POINTS = 300
 
 
-def plot_fits(result: DistributionFits, best: int = 4) -> Figure:
+def plot_fits(result: DistributionFits, best: int = 4, title: str | None = None) -> Figure:
     """The `best` few densities over the sample's histogram, and their quantiles against the sample's."""
     fits = list(itertools.islice(result.fits.values(), check_count("best", best, len(PALETTE))))
-    figure, (left, right) = panel_grid(f"Fits to {len(result.sample):,} values", 2)
+    figure, (left, right) = panel_grid(title or f"Fits to {len(result.sample):,} values", 2)
     edges = draw_histogram(left, result.sample)
     tallest = left.get_ylim()[1]
     grid = np.linspace(edges[0], edges[-1], _POINTS)

@@ -22,7 +22,7 @@ _MARKERS = "osD^v"
 _MOST_NAMED = 20
 
 
-def plot_study(study: SimulationStudy, measures: str | Sequence[str] | None = None) -> Figure:
+def plot_study(study: SimulationStudy, measures: str | Sequence[str] | None = None, title: str | None = None) -> Figure:
     """Each measure with its 95% Monte Carlo interval, against the first thing varied or else the estimators."""
     summary = study.summary()
     available = [name for name in MEASURES if name in summary]
@@ -42,7 +42,7 @@ def plot_study(study: SimulationStudy, measures: str | Sequence[str] | None = No
     ]
     lines, legend = pd.factorize(pd.Series(names))
 
-    title = f"{study.replicates:,} replicates, with 95% Monte Carlo intervals"
+    title = title or f"{study.replicates:,} replicates, with 95% Monte Carlo intervals"
     figure, axes = panel_grid(title, len(chosen), across=3 if len(chosen) in (3, 5, 6) else 2)
     for ax, measure in zip(axes, chosen, strict=True):
         values, reach = summary[measure].to_numpy(), special.ndtri(0.975) * summary[f"{measure}_mcse"].to_numpy()
