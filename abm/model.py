@@ -109,7 +109,7 @@ class Model(HasTimers, mesa.Model):
         seed = as_seed(rng)
         self.random = Random(seed)
         # These need none of the checks of `__setattr__`, which a short run would feel.
-        state = vars(self)
+        state = self.__dict__
         state.update(
             running=True, _seed=seed, _seed_was_used=False, _rng=None, _rng_seed=seed, _time=0.0, _stepped_to=0.0
         )
@@ -182,7 +182,7 @@ class Model(HasTimers, mesa.Model):
     def reset_rng(self, rng: Any = None) -> None:
         """Restart both random streams, from a new seed or the model's own."""
         seed = self._seed if rng is None else as_seed(rng)
-        vars(self).update(_seed=seed, _seed_was_used=True, _rng=None, _rng_seed=seed)
+        self.__dict__.update(_seed=seed, _seed_was_used=True, _rng=None, _rng_seed=seed)
         self.random.seed(seed)
 
     reset_randomizer = reset_rng
@@ -268,7 +268,7 @@ class Model(HasTimers, mesa.Model):
         if self.running and math.isinf(until):
             self.running = False  # nothing is left to happen
         if self.running:
-            vars(self).update(_time=until, _stepped_to=float(math.floor(until)))
+            self.__dict__.update(_time=until, _stepped_to=float(math.floor(until)))
 
     def _advance_own_steps(self, until: float, progress: Progress | None) -> None:
         while self.running and self._stepped_to + 1 <= until:

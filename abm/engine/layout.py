@@ -201,7 +201,7 @@ def _is_open_to_change(cls: type) -> bool:
     """Each class that is watched costs time at every call, so Python's own and the framework's inner ones are not."""
     package, _, inner = cls.__module__.partition(".")
     if package == "abm" and not inner.startswith("models"):
-        return cls.__name__ in abm.__all__
+        return cls.__name__ in dir(abm)
     return cls not in (object, Generic) and (package != "mesa" or cls in (mesa.Agent, mesa.Model))
 
 
