@@ -20,6 +20,7 @@ from abm.snapshots import AgentSnapshot, agent_frame, detached, take_snapshot
 if TYPE_CHECKING:
     from abm.model import Model
 
+_NUMBERS = (int, float)
 _FEW_RECORDS = 1000
 _USUAL_HORIZON = 100.0
 
@@ -95,8 +96,7 @@ class Collector:
             next_due = series.due if series.due < next_due else next_due
         return next_due
 
-    def record_latest(self) -> None:
-        time = self._model.time
+    def record_latest(self, time: float) -> None:
         for series in self._series():
             if not series.times or series.times[-1] != time:
                 self._record(series, time)
@@ -107,12 +107,12 @@ class Collector:
             self._record(series, self._model.time, keep=True)
 
     def _record(self, series: Series, time: float, keep: bool = False) -> None:
-        series.add(time, self._model._observe(_report if series is self._totals else _report_agents), keep)
+        series.add(time, self._model._observe(_report if series is self._totals else _report_agents, time), keep)
 
     @property
     def model_vars(self) -> dict[str, list[Any]]:
         """Each reporter's values so far."""
-        self.record_latest()
+        self.record_latest(self._model.time)
         return dict(zip(self._model.reporters, map(list, zip(*self._totals.records, strict=True)), strict=True))
 
     def get_model_vars_dataframe(self) -> pd.DataFrame:
@@ -122,7 +122,7 @@ class Collector:
 
     def get_agent_vars_dataframe(self) -> pd.DataFrame:
         """A row for each time and agent, and a column for each reporter and reported field of agents."""
-        self.record_latest()
+        self.record_latest(self._model.time)
         snapshots: list[AgentSnapshot] = self._agents.records
         table = agent_frame([part for snapshot in snapshots for part in snapshot])
         sizes = [sum(len(part["unique_id"]) for part in snapshot) for snapshot in snapshots]
@@ -131,7 +131,7 @@ class Collector:
 
 
 def _report(model: Model) -> list[Any]:
-    return [detached(getattr(model, name)()) for name in model.reporters]
+    return [value if type(value := getattr(model, name)()) in _NUMBERS else detached(value) for name in model.reporters]
 
 
 def _report_agents(model: Model) -> AgentSnapshot:

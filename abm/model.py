@@ -187,11 +187,11 @@ class Model(HasTimers, mesa.Model):
 
     reset_randomizer = reset_rng
 
-    def _observe(self, observer: Callable[[Any], T]) -> T:
+    def _observe(self, observer: Callable[[Any], T], time: float) -> T:
         """Call it on this model, with random numbers of its own, which depend only on the seed and the time."""
         state, stream = self.__dict__, self.random.__dict__
         own = state["_rng"], state["_rng_seed"], stream.copy()
-        state["_rng"], state["_rng_seed"] = None, (self._seed, *self.time.as_integer_ratio())
+        state["_rng"], state["_rng_seed"] = None, (self._seed, *time.as_integer_ratio())
         self.random.seed(state["_rng_seed"])
         try:
             return observer(self)
@@ -232,18 +232,18 @@ class Model(HasTimers, mesa.Model):
 
     def run_until(self, end_time: float, progress: Progress | None = None) -> None:
         """Run up to and including this time, or until the model stops."""
-        if not end_time >= self.time:
-            raise ValueError(f"cannot run until {end_time}: the time is already {self.time:g}")
+        if not end_time >= (time := self.time):
+            raise ValueError(f"cannot run until {end_time}: the time is already {time:g}")
         advance = self._advance_schedule if type(self).step is Model.step else self._advance_own_steps
-        next_due = self._record_due()
+        next_due = self._record_due(time)
         if next_due < end_time:
             self._collector.check_room(end_time)
-        while self.running and self.time < end_time:
+        while self.running and time < end_time:
             advance(min(float(end_time), next_due), progress)
-            next_due = self._record_due()
+            next_due = self._record_due(time := self.time)
             if progress is not None:
-                progress(self.time)
-        self._collector.record_latest()
+                progress(time)
+        self._collector.record_latest(time)
 
     def run(self, progress: Progress | None = None) -> None:
         """Run until the model stops, or to its `horizon`."""
@@ -257,10 +257,10 @@ class Model(HasTimers, mesa.Model):
         if type(self).step is Model.step:
             self.run_for(1)
         else:
-            self._record_due()
+            self._record_due(self.time)
             self._call_own_step(*args, **kwargs)
-            self._record_due()
-            self._collector.record_latest()
+            self._record_due(time := self.time)
+            self._collector.record_latest(time)
 
     def _advance_schedule(self, until: float, progress: Progress | None = None) -> None:
         if self.schedule is not None:
@@ -295,12 +295,12 @@ class Model(HasTimers, mesa.Model):
             raise DefinitionError("timers need `self.schedule = abm.EventQueue()`, before the first is set")
         return self.schedule
 
-    def _record_due(self) -> float:
+    def _record_due(self, time: float) -> float:
         """Returns when the next record is due."""
-        collector, time = self._collector, self.time
+        collector = self._collector
         if self.datacollector is not collector and type(self).step is Model.step and collector.is_due(time):
             # With no `step` of its own, the model has nowhere to call a Mesa DataCollector from.
-            self._observe(self.datacollector.collect)
+            self._observe(self.datacollector.collect, time)
         return collector.record_due(time)
 
     # Agents

@@ -46,10 +46,10 @@ class ReusedRun(Run):
 
     def start(self, seed: int) -> Run:
         """This run, just as a new one would be for this seed. It must be rewound before the next."""
-        self.seed = seed
-        self.model.reset_rng(seed)
-        self.model.setup_replicate()
-        self.model._record_due()
+        self.seed, model = seed, self.model
+        model.reset_rng(seed)
+        model.setup_replicate()
+        model._record_due(model.time)
         return self
 
 

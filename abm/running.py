@@ -11,7 +11,7 @@ import numbers
 import secrets
 import sys
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import mesa
@@ -234,7 +234,7 @@ class Run:
             if self._every is not None:
                 model._collector._totals.every = self._every
             model._collector._agents.every = math.inf  # a run's table has no use for them
-            model._record_due()
+            model._record_due(model.time)
         self._stock = mesa_collector(model)
         self._date_new_rows()
 
@@ -261,13 +261,10 @@ class Run:
         if until is not None and not until >= self.time:
             raise InputError(f"cannot run until {until:g}, as the time is already {self.time:g}")
 
-        def advanced(time: float) -> None:
-            self._date_new_rows()
-            if progress is not None:
-                progress(time)
-
         if isinstance(self.model, Model):
-            self._run_own_clock(self.model, until, progress if self._stock is None else advanced)
+            self._run_own_clock(
+                self.model, until, progress if self._stock is None else partial(self._advanced, progress)
+            )
             return
         end = self.horizon if until is None else until
         while not self.stopped and self._steps + 1 <= end:
@@ -276,7 +273,12 @@ class Run:
             else:
                 self._simulator.run_for(1)
             self._steps += 1
-            advanced(self.time)
+            self._advanced(progress, self.time)
+
+    def _advanced(self, progress: Progress | None, time: float) -> None:
+        self._date_new_rows()
+        if progress is not None:
+            progress(time)
 
     def _run_own_clock(self, model: Model, until: float | None, progress: Progress | None) -> None:
         if until is not None:
@@ -287,7 +289,7 @@ class Run:
             model.run()
         self._date_new_rows()
         if self._stock is not None and type(model).step is Model.step and self._times[-1:] != [self.time]:
-            model._observe(self._stock.collect)
+            model._observe(self._stock.collect, self.time)
             self._date_new_rows()
 
     def _date_new_rows(self) -> None:

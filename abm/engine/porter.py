@@ -27,6 +27,9 @@ class Find(enum.IntEnum):
     INDEX = 1  # in a tuple
     ATTRIBUTE = 2
     CALL = 3
+    # Of a function. As attributes these are audited, which is slow once any library has added an audit hook.
+    CODE = 4
+    DEFAULTS = 5
 
 
 class Do(enum.IntEnum):
@@ -150,6 +153,8 @@ class _Loader(_StepLoop):
             Find.INDEX: lambda: self.find("PyTuple_GetItem", holder, self.field("key")),
             Find.ATTRIBUTE: lambda: self.find("PyObject_GetAttr", holder, key, owned=True),
             Find.CALL: lambda: self.find("PyObject_CallNoArgs", holder, owned=True),
+            Find.CODE: lambda: self.find("PyFunction_GetCode", holder),
+            Find.DEFAULTS: lambda: self.find("PyFunction_GetDefaults", holder),
         }
         self.cases("find", finders, found := self.function.append_basic_block())
         b.position_at_end(found)

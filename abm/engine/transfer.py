@@ -6,7 +6,7 @@ import functools
 import gc
 import sys
 from collections.abc import Callable
-from types import MappingProxyType
+from types import FunctionType, MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from abm.engine.kernel import Link
 
 _NUMBERS = {int: Do.INT, float: Do.FLOAT, bool: Do.BOOL}
+_OF_A_FUNCTION = {"__code__": Find.CODE, "__defaults__": Find.DEFAULTS}
 _NO_PLACES = [None]
 
 
@@ -48,6 +49,7 @@ class Transfer:
             ]
         )
         self._written_codes = [entry for entry in written if entry[2] not in _NUMBERS]
+        self._fitting: set[tuple[int, type]] = set()  # words, and classes whose members they are known to take
         self._outlines = [entry for entry in plan.outlines if entry[:2] not in self._tuple_lengths]
 
     # Making the steps
@@ -72,7 +74,9 @@ class Transfer:
         """Nearly all getters are a lookup, which the porter can make without calling them."""
         if isinstance(getter, functools.partial):
             if getter.func is getattr:
-                return Find.ATTRIBUTE, *map(self._address, getter.args)  # type: ignore[return-value]
+                owner, name = getter.args
+                find = _OF_A_FUNCTION.get(name, Find.ATTRIBUTE) if type(owner) is FunctionType else Find.ATTRIBUTE
+                return find, self._address(owner), self._address(name)
             if type(mapping := getattr(getter.func, "__self__", None)) in (dict, MappingProxyType):
                 return self._in_mapping(mapping, getter.args[0])
         return Find.CALL, self._address(getter), 0
@@ -81,7 +85,8 @@ class Transfer:
         plan, steps = self.plan, []
         for getter, expected in zip(plan.getters, plan.expected, strict=True):
             source = self._got_by(getter)
-            steps.append(Step(Do.SAME, *source, 0 if expected is MISSING and source[0] is Find.ITEM else id(expected)))
+            absent = expected is (None if source[0] is Find.DEFAULTS else MISSING) and source[0] is not Find.CALL
+            steps.append(Step(Do.SAME, *source, 0 if absent else id(expected)))
         for cls, names in plan.absent.items():
             steps += [Step(Do.SAME, *self._in_mapping(vars(cls), name)) for name in names]
         return steps
@@ -148,8 +153,10 @@ class Transfer:
                 return False
         for part, name, kind, word in plan.coded:
             value = places[place_of(part) + 1][name]
-            if kind.fit(value, name) is not value:
-                return False
+            if (word, type(value)) not in self._fitting:
+                if kind.fit(value, name) is not value:
+                    return False
+                self._fitting.add((word, type(value)))
             ints[word] = kind.encode(value, population)
         for text, word in plan.texts.items():
             ints[word] = population.text_codes.get(text) or population.text_code(text)
