@@ -27,19 +27,26 @@ Classes: TypeAlias = type | tuple[type, ...]
 
 MAX_CLASSES = 127
 MAX_ROWS = 2**31 - 1
-_FEWEST_TO_TIDY = 4096
+# Growing and tidying are done in Python, so a population is given plenty of spare rows while they cost little.
+_FEWEST_TO_TIDY, _CHEAP_ROWS = 4096, 12_288
 _BYTES_BESIDE_FIELDS = 20  # an agent's tag and id, and its place in a space and a schedule
 _set = object.__setattr__
 
 
-def _compacted(values: Vector, keep: Rows, length: int) -> Vector:
+def compacted(values: Vector, keep: Rows, length: int, fill: int = 0) -> Vector:
     """As `resized`, but in place if the length stays: fresh memory is slow, and a busy model tidies often."""
     if length != len(values):
-        return resized(values, keep, length)
+        return resized(values, keep, length, fill)
     array = np.asarray(values)
-    kept = array[keep]
-    array[: len(kept)], array[len(kept) :] = kept, 0
+    kept = array[keep] if isinstance(keep, slice) else array.take(keep)
+    array[: len(kept)], array[len(kept) :] = kept, fill
     return values
+
+
+def renumber(rows: Vector, count: int, new_rows: NDArray[np.int32]) -> None:
+    """Replace each of the first `count` rows in a vector by its new number."""
+    stored = np.asarray(rows)[:count]
+    stored[:] = new_rows.take(stored)
 
 
 class Column(Component):
@@ -48,7 +55,7 @@ class Column(Component):
         self.values: Any = vector(length, kind.dtype)
 
     def resize(self, keep: Rows, length: int) -> None:
-        self.values = _compacted(self.values, keep, length)
+        self.values = compacted(self.values, keep, length)
 
     @unchecked
     def copy(self, source: int, target: int) -> None:
@@ -113,7 +120,7 @@ class Population(Component):
         self.columns: dict[str, Column] = {}
         self.all_columns: tuple[Column, ...] = ()
         self.rows = 1
-        self.capacity = 64
+        self.capacity = 256  # which spares a short run of events the call back to Python
         self.next_id = 1
         self.living = 0
         self.removals = 0  # since the last tidy
@@ -251,15 +258,17 @@ class Population(Component):
             raise InputError(f"a model can hold {MAX_ROWS - 1:,} agents, and this one asks for {needed - 1:,}")
         if needed > self.capacity:
             # Leave a little room, so that a few more agents do not double a large population.
-            roomy = max(needed + needed // 16, 2 * self.capacity)
+            roomy = max(needed + needed // 16, 2 * self.capacity, _FEWEST_TO_TIDY)
+            if self.removals and needed > _FEWEST_TO_TIDY:  # enough to last from one tidying to the next
+                roomy = max(roomy, 3 * _CHEAP_ROWS // 2)
             each = _BYTES_BESIDE_FIELDS + sum(column.values.itemsize for column in self.all_columns)
             require_memory(needed - 1, "agents", each * roomy / needed)
             self._resize(slice(0, self.rows), min(roomy, MAX_ROWS))
 
     def _resize(self, keep: Rows, capacity: int) -> None:
         self.capacity = capacity
-        self.tags = _compacted(self.tags, keep, capacity)
-        self.ids = _compacted(self.ids, keep, capacity)
+        self.tags = compacted(self.tags, keep, capacity)
+        self.ids = compacted(self.ids, keep, capacity)
         for column in self.all_columns:
             column.resize(keep, capacity)
         for keeper in self.keepers:
@@ -270,7 +279,11 @@ class Population(Component):
             space._prepare()
 
     def is_untidy(self) -> bool:
-        return self.removals > self.fewest_to_tidy and self.removals > self.living
+        return self.removals > self._removals_to_bear()
+
+    @unchecked
+    def _removals_to_bear(self) -> int:
+        return max(self.fewest_to_tidy, self.living, min(4 * self.living, _CHEAP_ROWS))
 
     def tidy(self) -> None:
         """Close the gaps that removed agents left. When this happens depends only on the model's history."""
@@ -288,10 +301,9 @@ class Population(Component):
         new_rows[kept] = np.arange(len(kept))
 
         self.rows, self.removals = len(kept), 0
-        self._resize(kept, min(self.capacity, 2 * (len(kept) + self.fewest_to_tidy)))
+        self._resize(kept, min(self.capacity, 2 * (len(kept) + self._removals_to_bear())))
         for column in references:
-            targets = np.asarray(column.values)[: self.rows]
-            targets[:] = new_rows[targets]
+            renumber(column.values, self.rows, new_rows)
         for keeper in self.keepers:
             keeper._renumber(new_rows)
         views = [agent for agent in self.agents.values() if agent is not None]

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from abm.engine.hints import usually
 from abm.engine.markers import Component, Vector, rare, unchecked
 
 T = TypeVar("T")
@@ -143,7 +144,12 @@ class Random(Component, random.Random):
 
     @unchecked
     def random(self) -> float:
-        return (self._word() << 21 | self._word() >> 11) * 2.0**-53
+        if usually(self.left >= 2):
+            self.left = left = self.left - 2
+            high, low = self.words[left + 1], self.words[left]
+        else:
+            high, low = self._word(), self._word()
+        return (high << 21 | low >> 11) * 2.0**-53  # type: ignore[no-any-return]
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> int:
         first = 0 if stop is None else operator.index(start)

@@ -10,7 +10,8 @@ from abm.engine.types import I64
 
 # In LLVM instructions, before optimisation. Inlining is what makes small rules fast, but LLVM stops keeping
 # values in registers in a loop that has grown large, and takes minutes where many classes call one another.
-_LARGEST_RARE, _LARGEST_WITH_LOOP, _LARGEST = 300, 600, 4000
+LARGEST, LARGEST_RARE = 4500, 300
+LARGEST_WITH_MODELLERS_LOOP, LARGEST_WITH_SCHEDULERS_LOOP = 2000, 600  # whose time dwarfs that of a call
 
 
 @dataclass
@@ -22,7 +23,8 @@ class Effects:
     interprets: bool = False  # and so may change anything
     enters_python: bool = False  # if only to borrow a function
     size: int = 0  # with what is inlined into it
-    loops: bool = False
+    loops: int = 0
+    largest_inlined: int = LARGEST
     inlined: bool = False
     accesses: list[tuple[Any, str]] = field(default_factory=list)  # its own instructions, and their regions
     calls: list[tuple[Any, Effects]] = field(default_factory=list)
@@ -38,17 +40,19 @@ class Effects:
         self.enters_python |= callee.enters_python
         if callee.inlined:
             self.size += callee.size
-            self.loops |= callee.loops
+            self.loops += callee.loops
+            self.largest_inlined = min(self.largest_inlined, callee.largest_inlined)
         else:
             self.calls.append((instruction, callee))
 
-    def can_run_unwanted(self) -> bool:
-        """Whether a call on the wrong arguments is sure to end soon, and to leave no trace."""
-        return self.inlined and not (self.writes or self.interprets or self.enters_python or self.loops or self.calls)
+    def can_run_unwanted(self, known_loops: int = 0) -> bool:
+        """Whether a call on the wrong arguments is sure to leave no trace, and to end once the known loops do."""
+        ends = self.loops <= known_loops
+        return self.inlined and ends and not (self.writes or self.interprets or self.enters_python or self.calls)
 
     def decide_inlining(self, function: Any, rare: bool, recursive: bool) -> None:
         self.size += sum(len(block.instructions) for block in function.blocks)
-        limit = _LARGEST_RARE if rare else _LARGEST_WITH_LOOP if self.loops else _LARGEST
+        limit = LARGEST_RARE if rare else self.largest_inlined
         self.inlined = self.size <= limit and not recursive
         function.attributes.add("alwaysinline" if self.inlined else "noinline")
         if self.inlined:  # LLVM rewrites the calls of any other internal function, and drops their tags

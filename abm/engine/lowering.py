@@ -9,7 +9,7 @@ from llvmlite import ir as llvm
 from numba.core import analysis, base, callconv, codegen, datamodel, funcdesc, ir, lowering, typing
 from numba.core.datamodel.models import PrimitiveModel
 
-from abm.engine import arena, block, host
+from abm.engine import arena, block, effects, host
 from abm.engine import types as t
 from abm.engine.emitter import Emitter
 from abm.engine.inference import Specialization, apply, possible_targets
@@ -89,7 +89,11 @@ class Lowering(lowering.Lower):
     def pre_lower(self) -> None:
         function = self.specialization
         self.e = e = Emitter(self.program, function, self.builder, self.fnargs[0], dry=False)
-        e.effects.loops = not function.source.rare and not self.loops.keys().isdisjoint(function.reached)
+        e.effects.loops = 0 if function.source.rare else len(self.loops.keys() & function.reached)
+        if e.effects.loops and function.source.users:
+            e.effects.largest_inlined = effects.LARGEST_WITH_MODELLERS_LOOP
+        elif e.effects.loops and function.source.schedules:
+            e.effects.largest_inlined = effects.LARGEST_WITH_SCHEDULERS_LOOP
         shares_lists = any(of.contains(t.List, t.Scratch) for of in (function.result, *function.arguments))
         self.arena_mark = arena.mark(e) if self.holds_lists and not shares_lists else None
         self.loop_marks = {header: (e.local(POINTER), e.local(I64)) for header in self._loops_that_release()}

@@ -36,6 +36,10 @@ class Source:
         return not is_framework(self.code.co_filename)
 
     @property
+    def schedules(self) -> bool:
+        return (self.function.__module__ or "").startswith("abm.schedulers.")
+
+    @property
     def generates(self) -> bool:
         return bool(self.code.co_flags & inspect.CO_GENERATOR)
 

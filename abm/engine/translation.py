@@ -10,7 +10,17 @@ from typing import Any
 from numba.core import analysis, ir, ssa
 
 from abm.engine import types as t
-from abm.engine.operations import calls, comparisons, constants, iteration, lists, numbers, sequences, syntax
+from abm.engine.operations import (
+    calls,
+    comparisons,
+    constants,
+    iteration,
+    lists,
+    neighbor_sums,
+    numbers,
+    sequences,
+    syntax,
+)
 from abm.engine.operations.protocols import get_attribute, get_item, set_attribute, set_item, truth
 from abm.engine.reading import FOLD_ARGUMENTS, local_name, read
 from abm.engine.source import Source
@@ -52,10 +62,31 @@ class _Translator:
         for name in sorted(_read_before_assignment(self.blocks)):
             self.entry.prepend(ir.Assign(ir.Expr.undef(loc), self.scope.get_exact(name), loc))
         for block in self.blocks.values():
+            self.join_neighbor_sums(block)
             self.body: list[Any] = []
             for statement in block.body:
                 self.statement(statement)
             block.body = self.body
+
+    def join_neighbor_sums(self, block: Any) -> None:
+        """Make one operation of the last four statements of each `sum(... for ... in x.neighbors())`."""
+        for i in range(len(block.body) - 4, -1, -1):
+            steps = block.body[i : i + 4]
+            if len(steps) < 4 or not all(isinstance(s, ir.Assign) and isinstance(s.value, ir.Expr) for s in steps):
+                continue
+            found, walked, made, summed = (s.value for s in steps)
+            if [s.value.op for s in steps] != ["call", "getiter", "call", "call"]:
+                continue
+            taken = [list(found.args), [walked.value], list(made.args), list(summed.args)]
+            if taken != [[], *([s.target] for s in steps[:3])]:
+                continue
+            if any(x.kws or x.vararg or x.varkwarg for x in (found, made, summed)):
+                continue
+            method, generator, function = (self.definition(x.func) for x in (found, made, summed))
+            if isinstance(function, ir.Global) and function.name == "sum" and isinstance(method, ir.Expr):
+                if method.op == "getattr" and method.attr == "neighbors" and _is_generator_expression(generator):
+                    joined = _operation(neighbor_sums.sum_over_neighbors, found.loc, summed.func, made.func, found.func)
+                    block.body[i : i + 4] = [ir.Assign(joined, steps[3].target, found.loc)]
 
     def add(self, value: Any, target: Any = None) -> Any:
         target = self.scope.make_temp(value.loc) if target is None else target
@@ -180,6 +211,10 @@ class _Translator:
         starred = [] if x.vararg is None else [x.vararg]
         values = [*arguments, *starred, *(value for _, value in x.kws)]
         return _operation(calls.call_values, loc, x.func, *values, keywords=names, starred=bool(starred))
+
+
+def _is_generator_expression(value: Any) -> bool:
+    return isinstance(value, ir.Expr) and value.op == "make_function" and value.code.co_name == "<genexpr>"
 
 
 def _read_before_assignment(blocks: dict[int, Any]) -> set[str]:

@@ -11,13 +11,16 @@ import mesa
 import numpy as np
 from numpy.typing import NDArray
 
+from abm.engine.hints import if_compiled, prefetch, prefetch_fields
 from abm.engine.markers import Static, Vector, resized, unchecked, vector
 from abm.engine.slices import FINISHED, PAUSED, UNTIDY
 from abm.errors import DefinitionError
-from abm.population import Rows
+from abm.population import Rows, renumber
 from abm.schedulers.base import Action, Scheduler, agent_classes
 
 _BETWEEN_ROUNDS = -1
+_MOST_IN_CACHE = 16_384  # rows
+_NEAR, _FAR = 4, 10  # turns ahead
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,20 @@ class AgentStage(Static):
             self.line_up(rounds)
         stop = min(rounds.waiting, rounds.cursor + rounds.budget)
         rounds.budget -= stop - rounds.cursor
+        foreseen = rounds.waiting - _FAR if rounds.shuffle and rounds.waiting > _MOST_IN_CACHE else 0
         for i in range(rounds.cursor, stop):
             rounds.cursor = i + 1
+            if i < foreseen:
+                if_compiled(self.look_ahead, rounds, i)
             self.activate(rounds, rounds.order[i])
         return stop == rounds.waiting
+
+    @unchecked
+    def look_ahead(self, rounds: Rounds, turn: int) -> None:
+        far = rounds.order[turn + _FAR]
+        prefetch(rounds.population.tags, far)
+        prefetch_fields(far)
+        rounds.population.space._prefetch(far, rounds.order[turn + _NEAR])
 
     @unchecked
     def line_up(self, rounds: Rounds) -> None:
@@ -84,12 +97,14 @@ class Rounds(Scheduler):
 
     def _resize(self, keep: Rows, capacity: int) -> None:
         super()._resize(keep, capacity)
-        self.order = resized(self.order, slice(0, self.waiting), max(capacity, self.waiting))
+        if len(self.order) != (length := max(capacity, self.waiting)):
+            self.order = resized(self.order, slice(0, self.waiting), length)
 
     def _renumber(self, new_rows: NDArray[np.int32]) -> None:
         super()._renumber(new_rows)
-        order = np.asarray(self.order)[: self.waiting]
-        order[:] = new_rows[order]
+        if self.stage == _BETWEEN_ROUNDS:
+            self.waiting = 0
+        renumber(self.order, self.waiting, new_rows)
 
     @unchecked
     def _run(self) -> int:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from abm.agentset import AgentSet
 from abm.engine.markers import unchecked
 from abm.errors import SpaceError
-from abm.population import RowKeeper, row_numbers
+from abm.population import Classes, RowKeeper, row_numbers
 
 if TYPE_CHECKING:
     from abm.agent import Agent
@@ -58,6 +58,9 @@ class Space(RowKeeper):
     def _prepare(self) -> None:
         """Called between rounds, for upkeep that changes no result."""
 
+    def _prefetch(self, far: int, near: int) -> None:
+        """These rows act soon: fetch what is held for the later, and what that leads to for the sooner."""
+
     def _vacate(self, row: int) -> None:
         """Take this row off the space, if it is on it."""
 
@@ -75,13 +78,13 @@ class Space(RowKeeper):
     def place(self, agents: Any, positions: Any) -> None:
         raise SpaceError(_NO_SPACE)
 
-    def neighbors(self, agent: Agent, radius: Any = None) -> list[Any]:
+    def neighbors(self, agent: Agent, radius: Any = None, cls: Classes | None = None) -> list[Any]:
         raise SpaceError(_NO_SPACE)
 
     def random_neighbor(self, agent: Agent) -> Any:
         raise SpaceError(_NO_SPACE)
 
-    def cellmates(self, agent: Agent) -> list[Any]:
+    def cellmates(self, agent: Agent, cls: Classes | None = None) -> list[Any]:
         raise SpaceError(_NO_CELLS)
 
     def move_to_adjacent(self, agent: Agent) -> bool:

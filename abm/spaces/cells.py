@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from abm.engine.hints import either, prefetch, prefetch_layers, usually
 from abm.engine.markers import Vector, interpreted, rare, resized, scratch, unchecked, vector
 from abm.errors import InputError, SpaceError
 from abm.memory import require_memory
-from abm.population import Rows
+from abm.population import Classes, Rows, compacted, renumber
 from abm.spaces.base import Space
 from abm.spaces.neighbor_table import NeighborTable
 
@@ -24,6 +25,10 @@ _BYTES_FOR_A_CELL = 10
 NOWHERE = -1
 UNLIMITED = MAX_CELLS
 _TRIES_FOR_AN_EMPTY_CELL = 16
+_USUAL_CROWD = 64  # a power of two
+
+Area: TypeAlias = tuple[Any, int, int]  # offsets from a cell, and the stretch of them to use
+_ITSELF: Area = ((0,), 0, 1)
 
 
 class CellSpace(Space):
@@ -33,7 +38,7 @@ class CellSpace(Space):
     All the inner cells of a grid share one pattern.
     """
 
-    _settled = ("single", "regular")
+    _settled = ("single", "counted", "regular")
 
     def __init__(self, shape: tuple[int, ...], capacity: int | None, radius: int) -> None:
         self.shape = shape
@@ -45,12 +50,13 @@ class CellSpace(Space):
             raise InputError(f"capacity must be at least 1, or None for no limit, not {capacity}")
         self.room = UNLIMITED if capacity is None else min(int(capacity), UNLIMITED)
         self.single = self.room == 1
+        self.counted = 1 < self.room < UNLIMITED
         self.radius = radius
         self.table = NeighborTable()
         self.heads: Vector = vector(size, np.int32)  # the first occupant of each cell
         self.cells: Vector = vector(0, np.int32)  # by row
-        # Only cells that can be shared need a count, and links between their occupants.
-        self.loads: Vector = vector(0 if self.single else size, np.int32)
+        self.loads: Vector = vector(size if self.counted else 0, np.int32)
+        # Only cells that can be shared need links between their occupants.
         self.next: Vector = vector(0, np.int32)
         self.previous: Vector = vector(0, np.int32)
         self.placed = 0
@@ -82,21 +88,36 @@ class CellSpace(Space):
         raise NotImplementedError
 
     def _resize(self, keep: Rows, capacity: int) -> None:
-        self.cells = resized(self.cells, keep, capacity, fill=NOWHERE)
+        self.cells = compacted(self.cells, keep, capacity, fill=NOWHERE)
         if not self.single:
-            self.next = resized(self.next, keep, capacity)
-            self.previous = resized(self.previous, keep, capacity)
+            self.next = compacted(self.next, keep, capacity)
+            self.previous = compacted(self.previous, keep, capacity)
 
     def _renumber(self, new_rows: NDArray[np.int32]) -> None:
-        cells, heads = np.asarray(self.cells), np.asarray(self.heads)
-        occupied = cells[cells != NOWHERE]
+        rows = self.population.rows
+        cells, heads = np.asarray(self.cells)[:rows], np.asarray(self.heads)
+        occupied = cells[cells != NOWHERE].astype(np.intp)
         self.table.forget()
-        heads[occupied] = new_rows[heads[occupied]]
-        self.next, self.previous = (new_rows[np.asarray(links)].data for links in (self.next, self.previous))
+        heads[occupied] = new_rows.take(heads.take(occupied))
+        renumber(self.next, rows, new_rows)
+        renumber(self.previous, rows, new_rows)
 
     def _prepare(self) -> None:
         if self.single:
             self.table.fill_if_wanted(self)
+
+    @unchecked
+    def _prefetch(self, far: int, near: int) -> None:
+        prefetch(self.cells, far)
+        if not self.single:
+            prefetch(self.next, far)
+            prefetch(self.previous, far)
+        prefetch(self.patterns, self.cells[near])
+        self._prefetch_round(self.cells[near])
+
+    def _prefetch_round(self, cell: int) -> None:
+        prefetch(self.heads, cell)
+        prefetch_layers(self, cell)
 
     @unchecked
     def _cell_of(self, agent: Agent) -> int:
@@ -113,23 +134,30 @@ class CellSpace(Space):
 
     @unchecked
     def _has_room(self, cell: int) -> bool:
-        return self.heads[cell] == 0 if self.single else self.loads[cell] < self.room  # type: ignore[no-any-return]
+        if self.counted:
+            return self.loads[cell] < self.room  # type: ignore[no-any-return]
+        return not self.single or self.heads[cell] == 0
 
     @unchecked
     def _vacate(self, row: int) -> None:
         cell = self.cells[row]
-        if cell == NOWHERE:
-            return
-        self.cells[row] = NOWHERE
-        self.placed -= 1
-        self.table.forget()
+        if cell != NOWHERE:
+            self._leave(row, cell)
+            self.cells[row] = NOWHERE
+            self.placed -= 1
+
+    @unchecked
+    def _leave(self, row: int, cell: int) -> None:
         if self.single:
+            self.table.forget()
             self.heads[cell] = 0
         else:
-            before, after = self.previous[row], self.next[row]
+            before, after, first = self.previous[row], self.next[row], self.heads[cell]
             self.next[before] = after  # row 0 absorbs the writes at either end of the list
             self.previous[after] = before
-            self.heads[cell] = self.heads[cell] if before else after
+            self.next[0] = 0
+            self.heads[cell] = either(before != 0, first, after)
+        if self.counted:
             self.loads[cell] -= 1
         if self.empty_count >= 0 and self.heads[cell] == 0:
             self.empties[self.empty_count] = cell
@@ -137,8 +165,7 @@ class CellSpace(Space):
             self.empty_count += 1
 
     @unchecked
-    def _relocate(self, row: int, cell: int) -> None:
-        self._vacate(row)
+    def _enter(self, row: int, cell: int) -> None:
         first = self.heads[cell]
         if self.empty_count >= 0 and first == 0:
             self.empty_count -= 1
@@ -146,25 +173,40 @@ class CellSpace(Space):
             self.empty_index[last] = self.empty_index[cell]
         self.heads[cell] = row
         self.cells[row] = cell
-        self.placed += 1
-        self.table.forget()
-        if not self.single:
+        if self.single:
+            self.table.forget()
+        else:
             self.next[row], self.previous[row] = first, 0
             self.previous[first] = row
+        if self.counted:
             self.loads[cell] += 1
+
+    @unchecked
+    def _relocate(self, row: int, cell: int) -> None:
+        if self.cells[row] == NOWHERE:
+            self.placed += 1
+        else:
+            self._leave(row, self.cells[row])
+        self._enter(row, cell)
 
     @unchecked
     def _move_to_cell(self, agent: Agent, cell: int) -> None:
         if cell != self.cells[agent._row]:
-            if not self._has_room(cell):
-                raise SpaceError(f"there is no room for {agent} at {self._position_of(cell)}")
+            self._require_room(agent, cell)
             self._relocate(agent._row, cell)
+
+    def _require_room(self, agent: Agent, cell: int) -> None:
+        if not self._has_room(cell):
+            raise SpaceError(f"there is no room for {agent} at {self._position_of(cell)}")
 
     @unchecked
     def _place_beside(self, child: Agent, parent: Agent) -> None:
-        if self.cells[parent._row] != NOWHERE:
-            self._move_to_cell(child, self.cells[parent._row])
+        if (cell := self.cells[parent._row]) != NOWHERE:
+            self._require_room(child, cell)
+            self._enter(child._row, cell)
+            self.placed += 1
 
+    @unchecked
     def position(self, agent: Agent) -> Any:
         """Where the agent is, or None."""
         self._require_member(agent)
@@ -189,22 +231,11 @@ class CellSpace(Space):
         """The agent at `pos` (the latest to arrive, if there are several), or None."""
         return self.agents[self.heads[self._cell_at(pos)]]
 
-    def agents_at(self, pos: Any) -> list[Any]:
-        return self._occupants(self._cell_at(pos), 0)
+    def agents_at(self, pos: Any, cls: Classes | None = None) -> list[Any]:
+        return self._sharers(self._cell_at(pos), _ITSELF, cls, 0)
 
-    def cellmates(self, agent: Agent) -> list[Any]:
-        return self._occupants(self._cell_of(agent), agent._row)
-
-    @unchecked
-    def _occupants(self, cell: int, except_row: int) -> list[Any]:
-        found = scratch(1 if self.single else self.loads[cell])
-        count = 0
-        row = self.heads[cell]
-        while row:
-            found[count] = row
-            count += row != except_row
-            row = 0 if self.single else self.next[row]
-        return self.agents.first(found, count)
+    def cellmates(self, agent: Agent, cls: Classes | None = None) -> list[Any]:
+        return self._sharers(self._cell_of(agent), _ITSELF, cls, agent._row)
 
     def adjacent(self, pos: Any, radius: int | None = None) -> list[Any]:
         """The positions round `pos`."""
@@ -212,35 +243,52 @@ class CellSpace(Space):
         return [self._position_of(cell) for cell in self._cells_within(self._cell_at(pos), reach)]
 
     @unchecked
-    def neighbors(self, agent: Agent, radius: int | None = None) -> list[Any]:
+    def neighbors(self, agent: Agent, radius: int | None = None, cls: Classes | None = None) -> list[Any]:
         cell = self._cell_of(agent)
         if radius is None or radius == self.radius:
-            return self._occupants_of(cell, self.offsets, *self._adjacency(cell))
+            first, end = self._adjacency(cell)
+            return self._occupants(cell, (self.offsets, first, end), cls)
         cells = self._cells_within(cell, _checked_radius(radius))
-        return self._occupants_of(0, cells, 0, len(cells))
+        return self._occupants(0, (cells, 0, len(cells)), cls)
 
     @unchecked
-    def _occupants_of(self, origin: int, offsets: Any, first: int, end: int) -> list[Any]:
-        heads = self.heads
-        count = 0
-        if self.single:
-            found = scratch(end - first)
-            for k in range(first, end):
-                # No branch: whether a cell is occupied is the hardest thing for a processor to guess.
-                row = found[count] = heads[origin + offsets[k]]
-                count += row != 0
-            return self.agents.first(found, count)
-        total = 0
+    def _occupants(self, origin: int, area: Area, cls: Classes | None) -> list[Any]:
+        if not self.single:
+            return self._sharers(origin, area, cls, 0)
+        offsets, first, end = area
+        heads, found, count = self.heads, scratch(end - first), 0
         for k in range(first, end):
-            total += self.loads[origin + offsets[k]]
-        found = scratch(total)
-        for k in range(first, end):
-            row = heads[origin + offsets[k]]
-            while row:
-                found[count] = row
-                count += 1
-                row = self.next[row]
+            # No branch: whether a cell is occupied is the hardest thing for a processor to guess.
+            row = found[count] = heads[origin + offsets[k]]
+            count += row != 0 if cls is None else self.population.holds(row, cls)
         return self.agents.first(found, count)
+
+    @unchecked
+    def _sharers(self, origin: int, area: Area, cls: Classes | None, except_row: int) -> list[Any]:
+        found = scratch(_USUAL_CROWD)
+        count = self._gather(origin, area, cls, except_row, found, _USUAL_CROWD - 1)
+        if not usually(count < _USUAL_CROWD):
+            found = scratch(count + 1)
+            self._gather(origin, area, cls, except_row, found, -1)
+        return self.agents.first(found, count)
+
+    @unchecked
+    def _gather(self, origin: int, area: Area, cls: Classes | None, except_row: int, found: Any, mask: int) -> int:
+        """Count the rows wanted, and put them in `found`, where too many wrap round by `mask`."""
+        offsets, first, end = area
+        count = 0
+        for k in range(first, end):
+            row = self.heads[origin + offsets[k]]
+            if except_row:
+                row = either(row == except_row, 0 if self.single else self.next[row], row)
+            while True:
+                for _ in range(2):  # few cells hold more, so the processor guesses when to stop
+                    found[count & mask] = row
+                    count += (row != except_row) & (row != 0 if cls is None else self.population.holds(row, cls))
+                    row = 0 if self.single else self.next[row]
+                if not row:
+                    break
+        return count
 
     @unchecked
     def _random_adjacent(self, cell: int) -> int:
@@ -279,15 +327,22 @@ class CellSpace(Space):
     def move_to_adjacent(self, agent: Agent) -> bool:
         origin = self._cell_of(agent)
         cell = self._random_adjacent(origin)
+        if cell != NOWHERE and not self._has_room(cell):
+            cell = self._adjacent_with_room(origin)
         if cell == NOWHERE:
             return False
-        if not self._has_room(cell):
-            free = [near for near in self._cells_within(origin, self.radius) if self._has_room(near)]
-            if not free:
-                return False
-            cell = free[self.random._below(len(free))]
-        self._relocate(agent._row, cell)
+        self._leave(agent._row, origin)
+        self._enter(agent._row, cell)
         return True
+
+    @unchecked
+    def _adjacent_with_room(self, origin: int) -> int:
+        first, end = self._adjacency(origin)
+        free, count = scratch(end - first), 0
+        for k in range(first, end):
+            free[count] = origin + self.offsets[k]
+            count += self._has_room(origin + self.offsets[k])
+        return free[self.random._below(count)] if count else NOWHERE
 
     @unchecked
     def move_to_empty(self, agent: Agent) -> bool:

@@ -14,16 +14,17 @@ import mesa
 import numpy as np
 from numpy.typing import NDArray
 
+from abm.engine.hints import prefetch, usually
 from abm.engine.markers import Component, Vector, resized, scratch, unchecked, vector
 from abm.errors import InputError, SpaceError
-from abm.population import Rows
+from abm.population import Classes, Rows
 from abm.spaces.base import Space
 from abm.spaces.cells import NOWHERE
 
 if TYPE_CHECKING:
     from abm.agent import Agent
 
-_BINS_FOR_EACH_ROW = 2
+_BINS_FOR_EACH_ROW, _ROOM_TO_GROW = 2, 2
 _MOST_BINS_ALONG = 2**40
 _SLACK = 2.0**-48  # of a side; more than rounding can move a position
 
@@ -67,7 +68,9 @@ class Side(Component):
         if not self.torus:
             low, high = max(low, 0.0), min(high, self.length)
         first = math.floor(low * self.scale)
-        return first % self.bins, min(math.floor(high * self.scale) - first + 1, self.bins)
+        return first if usually(0 <= first < self.bins) else first % self.bins, min(
+            math.floor(high * self.scale) - first + 1, self.bins
+        )
 
     @unchecked
     def after(self, index: int) -> int:
@@ -77,9 +80,15 @@ class Side(Component):
     def gap(self, start: float, end: float) -> float:
         """The shorter way from one coordinate inside the box to another."""
         gap = end - start
-        if self.torus and abs(gap) > 0.5 * self.length:
+        if self.torus and not usually(abs(gap) <= 0.5 * self.length):
             return gap - math.copysign(self.length, gap)
         return gap
+
+    @unchecked
+    def span(self, start: float, end: float) -> float:
+        """The length of `gap`, or its negative, for less work."""
+        gap = end - start
+        return min(abs(gap), self.length - abs(gap)) if self.torus else gap
 
 
 class Continuous(Space):
@@ -115,16 +124,21 @@ class Continuous(Space):
 
     def _resize(self, keep: Rows, capacity: int) -> None:
         self.bins = resized(self.bins, keep, capacity, fill=NOWHERE)
-        most, volume = float(min(_BINS_FOR_EACH_ROW * capacity, 2**30)), math.prod(self.shape)
+        for side in self._sides():
+            side.at = resized(side.at, keep, capacity)
+        self._file_all()
+
+    def _divide(self) -> None:
+        rows = min(len(self.bins), _ROOM_TO_GROW * (self.population.rows + 16))
+        most, volume = float(min(_BINS_FOR_EACH_ROW * rows, 2**30)), math.prod(self.shape)
         # Shortest first, so that a long thin box spends its bins along its length.
         for done, side in enumerate(sorted(self._sides(), key=lambda side: side.length)):
-            side.at = resized(side.at, keep, capacity)
             root = 1 / (len(self.shape) - done)
             side.divide(self.radius or (4 * volume / most) ** root, most**root)
             most, volume = most / side.bins, volume / side.length
-        self._file_all()
 
     def _file_all(self) -> None:
+        self._divide()
         bins = np.asarray(self.bins)
         rows = np.flatnonzero(bins != NOWHERE)
         found = np.zeros(len(rows), np.int64)
@@ -152,9 +166,11 @@ class Continuous(Space):
         return pos[0], pos[1], pos[-1] if self.solid else 0.0
 
     def _inside(self, pos: Any) -> tuple[float, float, float]:
+        x, y, z = self._coordinates(pos)
+        if usually(0 <= x < self.x.length and 0 <= y < self.y.length and (not self.solid or 0 <= z < self.z.length)):
+            return float(x), float(y), float(z)
         if not self.contains(pos):
             raise SpaceError(f"{pos} is outside the space, whose sides are {self.shape}")
-        x, y, z = self._coordinates(pos)
         return self.x.wrapped(x), self.y.wrapped(y), self.z.wrapped(z)
 
     @unchecked
@@ -189,6 +205,13 @@ class Continuous(Space):
         if self.bins[parent._row] != NOWHERE:
             self._put(child._row, *self._point(parent._row))
 
+    @unchecked
+    def _prefetch(self, far: int, near: int) -> None:
+        prefetch(self.bins, far)
+        prefetch(self.x.at, far)
+        prefetch(self.y.at, far)
+
+    @unchecked
     def position(self, agent: Agent) -> Any:
         """Where the agent is, or None."""
         self._require_member(agent)
@@ -215,18 +238,18 @@ class Continuous(Space):
         dx, dy, dz = self._coordinates(self.offset(start, end))
         return math.sqrt(dx * dx + dy * dy + dz * dz)
 
-    def neighbors(self, agent: Agent, radius: float | None = None) -> list[Any]:
+    def neighbors(self, agent: Agent, radius: float | None = None, cls: Classes | None = None) -> list[Any]:
         self._require_member(agent)
         if self.bins[agent._row] == NOWHERE:
             self._refuse_unplaced(agent)
-        return self._search(self._point(agent._row), self._reach(radius), agent._row)
+        return self._search(self._point(agent._row), self._reach(radius), cls, agent._row)
 
     def random_neighbor(self, agent: Agent) -> Any:
         return self._any_neighbor(agent)
 
-    def agents_near(self, pos: Any, radius: float | None = None) -> list[Any]:
+    def agents_near(self, pos: Any, radius: float | None = None, cls: Classes | None = None) -> list[Any]:
         """The agents within `radius` of a position, those at exactly that distance included."""
-        return self._search(self._inside(pos), self._reach(radius), 0)
+        return self._search(self._inside(pos), self._reach(radius), cls, 0)
 
     def _reach(self, radius: float | None) -> float:
         reach = self.radius if radius is None else radius
@@ -237,7 +260,9 @@ class Continuous(Space):
         return float(reach)
 
     @unchecked
-    def _search(self, point: tuple[float, float, float], radius: float, except_row: int) -> list[Any]:
+    def _search(
+        self, point: tuple[float, float, float], radius: float, cls: Classes | None, except_row: int
+    ) -> list[Any]:
         x, y, z = point
         i, across = self.x.bins_near(x, radius)
         first_j, up = self.y.bins_near(y, radius)
@@ -250,10 +275,11 @@ class Continuous(Space):
                 for _ in range(deep):
                     row = self.heads[(i * self.y.bins + j) * self.z.bins + k]
                     while row:
-                        dx, dy = self.x.gap(x, self.x.at[row]), self.y.gap(y, self.y.at[row])
-                        dz = self.z.gap(z, self.z.at[row]) if self.solid else 0.0
+                        dx, dy = self.x.span(x, self.x.at[row]), self.y.span(y, self.y.at[row])
+                        dz = self.z.span(z, self.z.at[row]) if self.solid else 0.0
                         self.found[count] = row  # kept or overwritten, since a branch here is hard to guess
-                        count += (dx * dx + dy * dy + dz * dz <= radius * radius) & (row != except_row)
+                        wanted = (row != except_row) & (cls is None or self.population.holds(row, cls))
+                        count += wanted & (dx * dx + dy * dy + dz * dz <= radius * radius)
                         row = self.next[row]
                     k = self.z.after(k)
                 j = self.y.after(j)
@@ -279,7 +305,7 @@ class Continuous(Space):
     def _settle(self, rows: NDArray[np.int32], points: NDArray[np.float64]) -> None:
         for index in np.flatnonzero(~((points >= 0) & (points < self.shape)).all(axis=1)):
             points[index] = self._inside(tuple(points[index].tolist()))[: len(self.shape)]
-        if 100 * len(rows) < len(self.bins):  # too few to be worth filing everyone again
+        if 100 * len(rows) < self.population.rows:  # too few to be worth filing everyone again
             for row, point in zip(rows.tolist(), points.tolist(), strict=True):
                 self._put(row, *self._coordinates(point))
             return

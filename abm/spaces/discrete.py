@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import mesa
@@ -19,23 +19,26 @@ if TYPE_CHECKING:
 
 
 class DiscreteSpace(CellSpace):
-    _layer_names: tuple[str, ...] = ()
+    layer_colors: Mapping[str, tuple[Any, Any] | None] = {}
 
     def _cells_at(self, positions: Any) -> NDArray[Any]:
         raise NotImplementedError
 
-    def add_layer(self, name: str, values: Any = 0.0) -> NDArray[Any]:
-        """A value for each cell, from one for all or an array in the space's shape. It becomes `space.<name>`."""
+    def add_layer(self, name: str, values: Any = 0.0, colors: tuple[Any, Any] | None = None) -> NDArray[Any]:
+        """A value for each cell, from one for all or an array in the space's shape. It becomes `space.<name>`.
+
+        `colors` are those in which figures show its least and greatest numbers.
+        """
         if not name.isidentifier() or hasattr(self, name):
             raise InputError(f"a layer cannot be called {name!r}; it needs a Python name that the space lacks")
         layer: NDArray[Any] = with_python_numbers(np.array(self._by_cell(values, name), order="C"))
         setattr(self, name, layer)
-        self._layer_names += (name,)
+        self.layer_colors = {**self.layer_colors, name: colors}
         return layer
 
     @property
     def layers(self) -> dict[str, NDArray[Any]]:
-        return {name: getattr(self, name) for name in self._layer_names}
+        return {name: getattr(self, name) for name in self.layer_colors}
 
     def _by_cell(self, values: Any, name: str) -> NDArray[Any]:
         array = np.asarray(values)
@@ -60,7 +63,7 @@ class DiscreteSpace(CellSpace):
             if self.room == UNLIMITED and room.any():
                 self._settle(rows, rng.choice(np.flatnonzero(room), len(rows)))
                 return
-        if (total := int(room.sum())) < len(rows):
+        if (total := int(np.count_nonzero(room) if self.single else room.sum())) < len(rows):
             raise SpaceError(f"the space has room for {total:,} more agents, not {len(rows):,}")
         places = rng.choice(total, len(rows), replace=False)
         if self.single:
@@ -94,10 +97,14 @@ class DiscreteSpace(CellSpace):
     def _already_placed(self, rows: NDArray[np.int32]) -> NDArray[np.int32]:
         return rows[np.asarray(self.cells).take(rows) != NOWHERE] if self.placed else rows[:0]
 
+    def _loads(self) -> NDArray[Any]:
+        return np.asarray(self.loads) if self.counted else self.counts().ravel()
+
     def _room_without(self, rows: NDArray[np.int32]) -> NDArray[Any]:
         """The room in each cell if these agents left."""
-        room = (np.asarray(self.heads) == 0) if self.single else self.room - np.asarray(self.loads)
-        np.add.at(room, np.asarray(self.cells)[self._already_placed(rows)], True)
+        room = (np.asarray(self.heads) == 0) if self.single else self.room - self._loads()
+        if len(leaving := self._already_placed(rows)):
+            np.add.at(room, np.asarray(self.cells)[leaving], True)
         return room
 
     def _settle(self, rows: NDArray[np.int32], cells: NDArray[Any]) -> None:
@@ -111,15 +118,20 @@ class DiscreteSpace(CellSpace):
         if self.single:
             heads[cells] = rows
             return
-        order = np.argsort(cells, kind="stable")
-        rows, cells = rows[order], cells[order]
-        first, last = np.diff(cells, prepend=-1) != 0, np.diff(cells, append=-1) != 0
-        following = np.where(first, heads[cells], np.roll(rows, 1))
+        if self.counted:
+            np.add.at(np.asarray(self.loads), cells, 1)
+        # Sorted by cell, and then by turn. As one key this is several times quicker than a stable sort.
+        keys = cells.astype(np.int64) << 32 | np.arange(len(rows))
+        keys.sort()
+        rows, cells = rows.take(keys & 0xFFFFFFFF).astype(np.intp), keys >> 32
+        following = heads.take(cells)
+        np.copyto(following[1:], rows[:-1], where=cells[1:] == cells[:-1])
         np.asarray(self.next)[rows] = following
-        np.asarray(self.previous)[rows] = 0
-        np.asarray(self.previous)[following] = rows
-        heads[cells[last]] = rows[last]
-        np.add.at(np.asarray(self.loads), cells, 1)
+        previous = np.asarray(self.previous)
+        previous[rows] = 0
+        previous[following] = rows
+        first = previous.take(rows) == 0
+        heads[cells[first]] = rows[first]
 
     def cell_numbers(self, cls: type = mesa.Agent) -> NDArray[np.int32]:
         """The cell of each agent of a class, in the order of `model.column`; -1 if it is not on the space."""

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from abm.engine.hints import usually
 from abm.engine.markers import unchecked
 from abm.errors import InputError, SpaceError, suggest
 from abm.spaces.discrete import DiscreteSpace
@@ -48,6 +49,7 @@ class Grid(DiscreteSpace):
                 f"a grid's radius must be from 1 to {MAX_RADIUS}, not {radius}; neighbors(radius) has no limit"
             )
         super().__init__((self.width, self.height), capacity, radius)
+        self.reciprocal, self.shift = reciprocal_of(self.height)
         self.torus, self.matrix = bool(torus), matrix
         self.neighborhood = neighborhood
         self.diagonals = neighborhood == "moore"
@@ -57,6 +59,9 @@ class Grid(DiscreteSpace):
             _SMALL_TABLES.clear()
             _SMALL_TABLES[geometry] = tables
         self._set_adjacency(*tables)
+        middle = self.width // 2 * self.height + self.height // 2
+        self.inner_pattern: int = self.patterns[middle]
+        self.inner_adjacency = super()._adjacency(middle)
 
     def _tabulate_adjacency(self) -> tuple[NDArray[Any], ...]:
         (xs, x_kinds), (ys, y_kinds) = (_distinct_places(side, self.radius) for side in self.shape)
@@ -67,6 +72,18 @@ class Grid(DiscreteSpace):
             np.array([0, *itertools.accumulate(map(len, offsets))]),
             np.fromiter(itertools.chain.from_iterable(offsets), np.int32),
         )
+
+    @unchecked
+    def _adjacency(self, cell: int) -> tuple[int, int]:
+        if usually(self.patterns[cell] == self.inner_pattern):
+            return self.inner_adjacency
+        return super()._adjacency(cell)
+
+    @unchecked
+    def _prefetch_round(self, cell: int) -> None:
+        super()._prefetch_round(cell - self.height)
+        super()._prefetch_round(cell)
+        super()._prefetch_round(cell + self.height)
 
     @unchecked
     def _steps(self, at: int, side: int, reach: int) -> range:
@@ -111,7 +128,8 @@ class Grid(DiscreteSpace):
 
     @unchecked
     def _position_of(self, cell: int) -> tuple[int, int]:
-        return divmod(cell, self.height)
+        x = cell * self.reciprocal >> self.shift
+        return x, cell - x * self.height
 
     def edge_ends(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         values = np.asarray(values).reshape(self.shape)
@@ -134,6 +152,12 @@ class Grid(DiscreteSpace):
                 pairs.append((values[part], far[part]))
         here, there = (np.concatenate(end, axis=None) for end in zip(*pairs, strict=True))
         return here, there
+
+
+def reciprocal_of(divisor: int) -> tuple[int, int]:
+    """A factor and a shift that divide any cell's number exactly (Granlund and Montgomery, 1994)."""
+    shift = 31 + (divisor - 1).bit_length()
+    return -(-(2**shift) // divisor), shift
 
 
 def _distinct_places(side: int, radius: int) -> tuple[list[int], NDArray[np.int16]]:

@@ -1,6 +1,16 @@
 """Every operation that compiles. Whatever has no rule here is refused, so nothing compiles by accident."""
 
 # Each of these registers its rules as it is imported.
-from abm.engine.operations import agents, arrays, attributes, builtin, events, framework, mathematics, speculating
+from abm.engine.operations import (
+    agents,
+    arrays,
+    attributes,
+    builtin,
+    events,
+    framework,
+    hinting,
+    mathematics,
+    speculating,
+)
 
-__all__ = ["agents", "arrays", "attributes", "builtin", "events", "framework", "mathematics", "speculating"]
+__all__ = ["agents", "arrays", "attributes", "builtin", "events", "framework", "hinting", "mathematics", "speculating"]

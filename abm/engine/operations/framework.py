@@ -104,6 +104,11 @@ def _set_scratch(e: Emitter, memory: Value, index: Value, row: Value) -> Value:
     return t.known(None)
 
 
+@get_item.of(t.Scratch)
+def _get_scratch(e: Emitter, memory: Value, index: Value) -> Value:
+    return Value(INT, e.load(e.offset(e.offset(memory.ir, lists.HEADER_WORDS), index.ir), I64, arena.REGION))
+
+
 @implements(Views.first)
 def _agents_in_rows(e: Emitter, views: Value, rows: Value, count: Value) -> Value:
     return lists.with_header(e, t.List(e.layout.any_agent), rows.ir, count.ir, count.ir)

@@ -162,15 +162,16 @@ def _floor_division(e: Emitter, op: Any, a: Value, b: Value) -> Value:
 
 def _shift(e: Emitter, op: Any, a: Value, b: Value) -> Value:
     build = e.b
+    if not e.checked:
+        return Value(INT, (build.ashr if op is operator.rshift else build.shl)(a.ir, b.ir))
     e.require(build.icmp_signed(">=", b.ir, I64(0)), op, a, b)
     short = build.icmp_signed("<", b.ir, I64(64))
     count = build.select(short, b.ir, I64(63))
     if op is operator.rshift:
         return Value(INT, build.ashr(a.ir, count))
     shifted = build.shl(a.ir, count)
-    if e.checked:
-        intact = build.and_(short, build.icmp_signed("==", build.ashr(shifted, count), a.ir))
-        e.require(build.or_(intact, build.icmp_signed("==", a.ir, I64(0))), beyond_64_bits(op), a, b)
+    intact = build.and_(short, build.icmp_signed("==", build.ashr(shifted, count), a.ir))
+    e.require(build.or_(intact, build.icmp_signed("==", a.ir, I64(0))), beyond_64_bits(op), a, b)
     return Value(INT, shifted)
 
 

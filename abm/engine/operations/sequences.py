@@ -72,9 +72,13 @@ def checked_position(e: Emitter, index: Any, count: Any, python: Any, *operands:
     if not e.checked:
         return index
     b = e.b
-    position = b.select(b.icmp_signed("<", index, I64(0)), b.add(index, count), index)
-    e.require(b.icmp_unsigned("<", position, count), python, *operands)
-    return position
+
+    def from_the_end() -> Value:
+        position = b.add(index, count)
+        e.require(b.icmp_unsigned("<", position, count), python, *operands)
+        return Value(INT, position)
+
+    return e.branch(b.icmp_unsigned("<", index, count), lambda: Value(INT, index), from_the_end, likely=True).ir
 
 
 @get_item.of(t.Tuple, t.Table, t.Range, t.List)
