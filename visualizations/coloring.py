@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import enum
+import re
 from collections.abc import Hashable
 from typing import Any
 
 import matplotlib
 import numpy as np
 import pandas as pd
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import is_color_like, to_hex, to_rgba, to_rgba_array
 from numpy.typing import NDArray
 
 from abm import kinds
@@ -53,9 +54,12 @@ class Coloring:
         return {_label(key): color for key, color in self._colors.items()} | self._extras
 
     def color_named(self, name: str) -> str | None:
-        """The colour of what a reporter is named after: `a` after the value A, `humans` after Human."""
+        """The colour of what a reporter is named after: `a` after the value A, `n_wolves` after Wolf."""
         colors = {_label(key).casefold(): color for key, color in self._colors.items()}
-        return colors.get(name.casefold()) or colors.get(name.casefold().removesuffix("s"))
+        name = name.casefold()
+        counted = name.removeprefix("n_")
+        forms = name, counted, counted.removesuffix("s"), re.sub("ves$", "f", counted)
+        return next((colors[form] for form in forms if form in colors), None)
 
     def cell_colors(self, model: Model) -> NDArray[np.uint8]:
         """RGBA for each cell, in the shape of the space."""
@@ -64,7 +68,7 @@ class Coloring:
         pixels = np.full(space.size + 1, empty)  # the extra cell takes agents that are nowhere
         layers = {name: np.asarray(layer).ravel() for name, layer in space.layers.items()}
         if ground := next((name for name, layer in layers.items() if layer.dtype != bool), None):
-            pixels[:-1] = self._ground_colors(ground, layers[ground])
+            pixels[:-1] = self._ground_colors(ground, layers[ground], space.layer_colors[ground])
         for cls, colors in self.agent_colors(model):
             pixels[space.cell_numbers(cls)] = colors
         if ground is None and (pixels[:-1] == empty).any():
@@ -75,13 +79,18 @@ class Coloring:
             self._extras[f"paler: {mask}"] = "#FFFFFF"
         return pixels[:-1].view(np.uint8).reshape(*space.shape, 4)
 
-    def _ground_colors(self, name: str, values: NDArray[Any]) -> _Pixels:
-        """A numeric layer in greys, on a scale that only widens."""
+    def _ground_colors(self, name: str, values: NDArray[Any], ends: tuple[Any, Any] | None) -> _Pixels:
+        """A numeric layer in greys or its own colours, on a scale that only widens."""
         values = np.nan_to_num(values.astype(float), posinf=0, neginf=0)
         low, high = self._ground = min(self._ground[0], values.min()), max(self._ground[1], values.max())
-        self._extras[f"darker: more {name}"] = OTHER
         shades: NDArray[np.uint8] = ((values - low) * (255 / ((high - low) or 1))).astype(np.uint8)
-        return _GREYS.take(shades)
+        if ends is None:
+            self._extras[f"darker: more {name}"] = OTHER
+            return _GREYS.take(shades)
+        if len(ends) != 2 or not all(map(is_color_like, ends)):
+            raise InputError(f"the layer {name} needs two colours, such as ('white', 'green'); not {ends!r}")
+        self._extras |= {f"least {name}": to_hex(ends[0]), f"most {name}": to_hex(ends[1])}
+        return _pixels(np.linspace(to_rgba(ends[0]), to_rgba(ends[1]), 256)).take(shades)
 
     def agent_colors(self, model: Model) -> list[tuple[type[Agent], _Pixels]]:
         """Classes in the order to paint them, with one pixel or one for each agent, subclasses included."""

@@ -10,11 +10,14 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.patches import Patch
+from matplotlib.path import Path
 from matplotlib.text import Annotation
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from abm.agent import Agent
 from abm.agentset import AgentSet
 from abm.errors import InputError, suggest
 from abm.model import Model
@@ -31,6 +34,13 @@ from abm.visualizations.style import COLORMAP, INK, OTHER, literal
 MOST_EDGES = 15_000  # more would only make an even grey
 _MOST_LABELLED_NODES = 40
 _LEGEND_WIDTH = 56  # characters
+_MOST_ARROWS, _DIRECTIONS = 3000, 72
+_ARROW = Path([(1.0, 0.0), (-0.8, 0.6), (-0.4, 0.0), (-0.8, -0.6), (1.0, 0.0)], closed=True)
+# An arrow for each direction, and last a dot.
+_MARKERS = [
+    *(_ARROW.transformed(Affine2D().rotate(2 * np.pi * turn / _DIRECTIONS)) for turn in range(_DIRECTIONS)),
+    Path.circle(radius=0.5),
+]
 
 
 def grid_image(model: Model, coloring: Coloring | None = None) -> NDArray[np.uint8]:
@@ -185,6 +195,9 @@ class PointsView(SpaceView):
     def _fit(self, points: NDArray[Any], trails: list[NDArray[Any]]) -> None:
         """Choose the limits of the axes, if they can change."""
 
+    def _shape_dots(self, classes: list[type[Agent]]) -> None:
+        """Give the dots, which are those of these classes in turn, their shapes."""
+
     def _paint(self) -> None:
         model = self.model
         painted = self.coloring.agent_colors(model)
@@ -194,6 +207,7 @@ class PointsView(SpaceView):
         colors = np.concatenate([np.zeros(0, np.uint32), *pixels]).view(np.uint8).reshape(-1, 4) / 255
         self._dots.set(offsets=points, facecolor=colors, linewidth=0.4 if len(points) < 500 else 0)
         self._dots.set_sizes([np.clip(6000 / max(len(points), 1) ** 0.85, 0.3, 45)])
+        self._shape_dots([cls for cls, _ in painted])
 
         # A subclass is painted over its base, so its entry is the one kept.
         agents = (agent for cls, _ in painted for agent in AgentSet.of(model._population, cls))
@@ -232,6 +246,20 @@ class ContinuousView(PointsView):
             self.ax.set_aspect("auto")
         sides = " by ".join(f"{side:,g}" for side in space.shape)
         return f"{sides} {'torus' if space.torus else 'box'}{', from above' if space.solid else ''}"
+
+    def _shape_dots(self, classes: list[type[Agent]]) -> None:
+        """Agents whose `heading` is a vector point that way."""
+        turns = np.concatenate([np.zeros(0, int), *map(self._turns, classes)])
+        arrows = len(turns) <= _MOST_ARROWS and (turns >= 0).any()
+        self._dots.set_paths([_MARKERS[turn] for turn in turns.tolist()] if arrows else _MARKERS[-1:])
+
+    def _turns(self, cls: type[Agent]) -> NDArray[Any]:
+        """Each agent's place in `_MARKERS`."""
+        if "heading" not in cls._fields or len(cls._fields["heading"].parts) < 2:
+            return np.full(self.model.count_agents(cls), -1)
+        east, north = np.nan_to_num(self.model.column(cls, "heading")[:, :2].T.astype(float))
+        turns = np.rint(np.arctan2(north, east) / (2 * np.pi) * _DIRECTIONS).astype(int) % _DIRECTIONS
+        return np.where((east == 0) & (north == 0), -1, turns)
 
 
 class OpenSpaceView(PointsView):
