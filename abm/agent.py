@@ -13,10 +13,11 @@ import numpy as np
 
 from abm.agentset import AgentSet
 from abm.declarations import MISSING, class_attribute, declared_names, refuse_clash, refuse_method_clash
+from abm.engine.markers import unchecked
 from abm.errors import DefinitionError, FieldError, RemovedAgentError, suggest
 from abm.fields import Field, is_per_agent
 from abm.memory import require_memory
-from abm.population import Population
+from abm.population import Classes, Population
 from abm.reporters import Reported, reporter_names
 from abm.timers import HasTimers
 
@@ -217,6 +218,7 @@ class Agent(HasTimers, mesa.Agent, metaclass=AgentMeta):
         return self.model.random  # type: ignore[no-any-return]
 
     @property
+    @unchecked
     def is_removed(self) -> bool:
         return self._population.tags[self._row] <= 0  # type: ignore[no-any-return]
 
@@ -252,17 +254,17 @@ class Agent(HasTimers, mesa.Agent, metaclass=AgentMeta):
     def pos(self, pos: Any) -> None:
         self._population.space.move(self, pos)
 
-    def neighbors(self, radius: int | None = None) -> list[Any]:
-        """A list of the agents in the places round this one."""
-        return self._population.space.neighbors(self, radius)
+    def neighbors(self, radius: float | None = None, cls: Classes | None = None) -> list[Any]:
+        """A list of the agents in the places round this one; given a class, only its members."""
+        return self._population.space.neighbors(self, radius, cls)
 
     def random_neighbor(self) -> Any:
         """One of `neighbors()`, each as likely as another, or None if there is none."""
         return self._population.space.random_neighbor(self)
 
-    def cellmates(self) -> list[Any]:
-        """A list of the other agents in the same place."""
-        return self._population.space.cellmates(self)
+    def cellmates(self, cls: Classes | None = None) -> list[Any]:
+        """A list of the other agents in the same place; given a class, only its members."""
+        return self._population.space.cellmates(self, cls)
 
     def move_to_adjacent(self) -> bool:
         """Move to a random adjacent place that has room. Returns False, and stays, if there is none."""

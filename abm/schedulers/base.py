@@ -10,10 +10,10 @@ import mesa
 import numpy as np
 from numpy.typing import NDArray
 
-from abm.engine.markers import Static, Vector, resized, unchecked, vector
+from abm.engine.markers import Static, Vector, unchecked, vector
 from abm.engine.slices import FINISHED, UNTIDY
 from abm.errors import DefinitionError
-from abm.population import Population, RowKeeper, Rows
+from abm.population import Population, RowKeeper, Rows, compacted, renumber
 
 if TYPE_CHECKING:
     from abm.model import Model
@@ -65,12 +65,13 @@ class Scheduler(RowKeeper):
         self._interrupt()
 
     def _resize(self, keep: Rows, capacity: int) -> None:
-        self.roster = resized(self.roster, slice(0, self.enrolled), max(capacity, self.enrolled))
+        self.roster = compacted(self.roster, slice(0, self.enrolled), max(capacity, self.enrolled))
 
     def _renumber(self, new_rows: NDArray[np.int32]) -> None:
-        roster = new_rows[np.asarray(self.roster)[: self.enrolled]]
-        self.roster = resized(roster.data, roster > 0, len(self.roster))
-        self.enrolled = int(np.count_nonzero(roster))
+        renumber(self.roster, self.enrolled, new_rows)
+        kept = np.flatnonzero(np.asarray(self.roster)[: self.enrolled] > 0)
+        self.roster = compacted(self.roster, kept, len(self.roster))
+        self.enrolled = len(kept)
         self.rows_seen = int(new_rows[: self.rows_seen].max()) + 1
 
     @unchecked

@@ -32,6 +32,14 @@ def test_a_continuous_space_is_drawn_as_dots():
     assert view.ax.get_xlim() == (0, 8)
 
 
+def test_birds_point_along_their_headings():
+    model = abm.load_model("flocking")(population=20, rng=1)
+    dots = draw_space(model, Figure().subplots()).ax.collections[1]
+    headings = np.array(model.agents.get("heading"))
+    tips = np.array([path.vertices[0] for path in dots.get_paths()])
+    np.testing.assert_allclose(tips, headings / np.hypot(*headings.T)[:, None], atol=0.05)
+
+
 def test_the_celestial_figure_compares_the_integrators():
     model = abm.load_model("celestial")(bodies="halley", engine="python")
     model.run_for(12)
