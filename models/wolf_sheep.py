@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import ClassVar
 
+import numpy as np
+
 import abm
 
 
 class Animal(abm.Agent):
     model: WolfSheepModel
     energy: float = 0.0
-    fertility: float = 0.0
 
     gain: ClassVar[int]  # from a meal
     starves_below: ClassVar[int]
@@ -21,11 +22,14 @@ class Animal(abm.Agent):
         self.feed()
         if self.energy < self.starves_below:
             self.remove()
-        elif self.random.random() < self.fertility:
+        elif self.random.random() < self.fertility():
             self.energy /= 2
             self.spawn()
 
     def feed(self) -> None:
+        raise NotImplementedError
+
+    def fertility(self) -> float:
         raise NotImplementedError
 
 
@@ -33,18 +37,24 @@ class Sheep(Animal):
     gain, starves_below = 5, 1
 
     def feed(self) -> None:
-        if self.model.space.grass[self.pos] >= self.model.regrowth:
-            self.model.space.grass[self.pos] = 0
+        if self.model.space.countdown[self.pos] == 0:
+            self.model.space.countdown[self.pos] = self.model.regrowth
             self.energy += self.gain
+
+    def fertility(self) -> float:
+        return self.model.sheep_fertility
 
 
 class Wolf(Animal):
     gain, starves_below = 13, 0
 
     def feed(self) -> None:
-        if prey := [other for other in self.cellmates() if isinstance(other, Sheep)]:
+        if prey := self.cellmates(Sheep):
             self.random.choice(prey).remove()
             self.energy += self.gain
+
+    def fertility(self) -> float:
+        return self.model.wolf_fertility
 
 
 class WolfSheepModel(abm.Model):
@@ -61,20 +71,19 @@ class WolfSheepModel(abm.Model):
         abm.require_memory(self.size**2, "cells", bytes_each=26)
         abm.require_memory(self.sheep + self.wolves, "animals", bytes_each=88)
         self.space = abm.Grid(self.size, self.size)
-        # Half the grass is fully grown, and the rest at any earlier stage.
-        self.space.add_layer("grass", self.rng.integers(0, 2 * self.regrowth, self.space.shape).clip(0, self.regrowth))
-        self.release(Sheep, self.sheep, self.sheep_fertility)
-        self.release(Wolf, self.wolves, self.wolf_fertility)
+        # The steps until each cell's grass is grown. Half of it is at the start.
+        countdown = self.rng.integers(1 - self.regrowth, 1 + self.regrowth, self.space.shape, np.int32)
+        self.space.add_layer("countdown", np.maximum(countdown, 0), colors=("#A9D8A0", "#F6F1E4"))
+        for species, count in (Sheep, self.sheep), (Wolf, self.wolves):
+            energy = self.rng.integers(1, 2 * species.gain + 1, count)
+            self.space.scatter(species.create_agents(self, count, energy=energy))
         self.schedule = abm.Staged(Sheep, Wolf, self.grow, shuffle=True)
 
-    def release(self, species: type[Animal], count: int, fertility: float) -> None:
-        energy = self.rng.integers(1, 2 * species.gain + 1, count)
-        self.space.scatter(species.create_agents(self, count, energy=energy, fertility=fertility))
-
     def grow(self) -> None:
-        for x in range(self.size):
-            for y in range(self.size):
-                self.space.grass[x, y] = min(self.space.grass[x, y] + 1, self.regrowth)
+        countdown = self.space.countdown
+        for x in range(countdown.shape[0]):
+            for y in range(countdown.shape[1]):
+                countdown[x, y] = max(countdown[x, y] - 1, 0)
 
     @abm.reporter
     def n_sheep(self) -> int:

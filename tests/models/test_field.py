@@ -10,6 +10,7 @@ import abm
 from abm.models.flocking import Bird, FlockingModel
 from abm.models.schelling import Household, SchellingModel
 from abm.models.wolf_sheep import Sheep, Wolf, WolfSheepModel
+from abm.visualizations import Coloring
 
 TOWN = {"size": 12, "population": 110, "radius": 2, "min_same": 9}
 SKY = {"size": 12, "population": 15, "sight": 4.0}
@@ -87,17 +88,25 @@ def test_a_bird_steers_by_another_across_the_seam(gap, pull):
 
 def test_wolves_without_sheep_starve_on_time_and_grass_grows_back():
     model = WolfSheepModel(sheep=0, wolves=500, wolf_fertility=0, rng=1)
-    energy, grass = model.column(Wolf, "energy"), np.array(model.space.grass)
+    energy, grass = model.column(Wolf, "energy"), np.array(model.space.countdown)
     model.run_for(10)
     assert model.n_wolves() == (energy >= 10).sum()
-    assert (model.space.grass == np.minimum(grass + 10, 20)).all()
+    assert (model.space.countdown == np.maximum(grass - 10, 0)).all()
 
 
 def test_sheep_gain_five_for_each_patch_eaten_and_share_it_with_their_lambs():
     model = WolfSheepModel(sheep=300, wolves=0, sheep_fertility=1, rng=1)
     model.agents.set("energy", 4)
-    grown = np.asarray(model.space.grass) == 20
+    grown = np.asarray(model.space.countdown) == 0
     model.step()
-    eaten = (grown & (np.asarray(model.space.grass) == 1)).sum()
+    eaten = (grown & (np.asarray(model.space.countdown) == 19)).sum()
     assert eaten == (grown & (model.space.counts(Sheep) > 0)).sum() > 50
     assert (model.n_sheep(), model.column(Sheep, "energy").sum()) == (600, 300 * 3 + 5 * eaten)
+
+
+def test_the_field_is_green_where_grown_and_curves_share_the_animals_colours():
+    model = WolfSheepModel(rng=1)
+    coloring = Coloring(model)
+    grown = (np.asarray(model.space.countdown) == 0) & (model.space.counts() == 0)
+    assert (coloring.cell_colors(model)[grown] == (0xA9, 0xD8, 0xA0, 255)).all()
+    assert [coloring.color_named(name) for name in model.reporters] == [coloring.legend[k] for k in ("Sheep", "Wolf")]

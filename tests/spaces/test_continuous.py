@@ -43,6 +43,15 @@ def test_the_radius_is_inclusive_even_across_the_seam():
     assert a.pos == (0, 0)
 
 
+def test_a_search_by_class():
+    model = box(30, 5, 5, radius=2)
+    model.space.scatter(Faller.create_agents(model, 30))
+    agent = model.agents[-1]
+    fallers = [other for other in agent.neighbors() if isinstance(other, Faller)]
+    assert 0 < len(fallers) < len(agent.neighbors()) and agent.neighbors(cls=Faller) == fallers
+    assert set(model.space.agents_near(agent.pos, cls=Faller)) == {agent, *fallers}
+
+
 def test_a_crowd_in_a_corner_of_a_vast_box_is_spread_over_the_bins():
     model = box(10_000, 1e9, 1e9, radius=1)
     model.space.place(model.agents, model.rng.uniform(0, 100, (10_000, 2)))
@@ -73,13 +82,13 @@ class Sky(abm.Model):
 
 
 def test_one_history_with_births_and_removals():
-    whole, cut = run_both(Sky, 7), Sky(rng=1, engine="compiled")
+    whole, cut = run_both(Sky, 10), Sky(rng=1, engine="compiled")
     cut.run_for(3)
     cut.agents[0].neighbors(15)
     cut = pickle.loads(pickle.dumps(cut))
-    cut.run_for(4)
+    cut.run_for(7)
     assert_same_history(whole, cut)
-    assert len(whole.agents) > 128
+    assert len(whole.agents) > 256
 
 
 class Faller(abm.Agent):

@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import abm
+from abm.spaces.grid import reciprocal_of
 
 
 class Dot(abm.Agent):
@@ -178,3 +179,30 @@ def test_a_model_can_have_a_second_space():
     model.friends.fill(agents)
     agents.do("step")
     assert agents.get("heard") == [11, 11]
+
+
+class Spot(Dot):
+    pass
+
+
+@pytest.mark.parametrize(("capacity", "count"), [(1, 9), (3, 30), (None, 30), (None, 1500)])
+def test_queries_by_class_in_sparse_and_crowded_cells(capacity, count):
+    model = populated(abm.Grid(4, 4, capacity=capacity), count)
+    model.space.scatter(Spot.create_agents(model, count // 2))
+    where = {agent: agent.pos for agent in model.agents}
+    for agent in model.agents[:: 1 + count // 10]:
+        for cls in None, Dot, Spot:
+            wanted = [other for other in where if other is not agent and isinstance(other, cls or Dot)]
+            here = {other for other in wanted if where[other] == agent.pos}
+            around = {other for other in wanted if near(agent.pos, where[other], (4, 4), False, "moore", 1)}
+            for found, expected in (agent.cellmates(cls), here), (agent.neighbors(cls=cls), around):
+                assert (len(found), set(found)) == (len(expected), expected)
+            assert set(model.space.agents_at(agent.pos, cls)) - {agent} == here
+
+
+@pytest.mark.parametrize("height", [1, 3, 7, 2**16, 46_341, 2**30 + 1, 2**31 - 1])
+def test_positions_are_exact_up_to_the_last_possible_cell(height):
+    reciprocal, shift = reciprocal_of(height)
+    last = (2**31 - 1) // height * height
+    for cell in 0, height - 1, height, last - 1, last, 2**31 - 1:
+        assert cell * reciprocal < 2**63 and cell * reciprocal >> shift == cell // height
