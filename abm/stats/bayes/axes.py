@@ -124,16 +124,10 @@ class Window(Axis):
 
 def axis_for(prior: Marginal, values: Any) -> Axis:
     if values is None:
-        values = listed_values(prior)
+        values = prior.listed
     if values is not None:
         return Listed(prior, values)
     return Counted(prior) if prior.discrete else Window(prior)
-
-
-def listed_values(prior: Marginal) -> Floats | None:
-    """Every value of a prior made by `rv_discrete(values=...)`."""
-    listed = getattr(getattr(prior.distribution, "dist", prior.distribution), "xk", None)
-    return None if listed is None else np.asarray(listed - listed[0] + prior.distribution.support()[0], float)
 
 
 def check_size(points: float) -> None:

@@ -53,7 +53,7 @@ class Ensemble:
                 self._leap(height + 2 * slack)
             if turn > _WARM_UPS_UNAIDED and height < last + 1 and not behind.any():
                 break
-            last = height if self._recent is not None else -np.inf
+            last = height
         self._advance(3 * _WARM_UP_STEPS)  # enough draws to fit the proposal well
 
     def run(self, steps: int) -> Floats:

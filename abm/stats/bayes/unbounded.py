@@ -7,7 +7,6 @@ import math
 import numpy as np
 from scipy import special
 
-from abm.stats.bayes.axes import listed_values
 from abm.stats.priors import Floats, Marginal
 
 
@@ -15,7 +14,7 @@ class Unbounded:
     """A logit between two limits, a log beside one. Each value of a discrete prior owns a stretch of length 1."""
 
     def __init__(self, prior: Marginal) -> None:
-        self._prior, self._listed = prior, listed_values(prior)
+        self._prior, self._listed = prior, prior.listed
         self._low: float = prior.low if self._listed is None else 0
         self._high: float = prior.high if self._listed is None else len(self._listed) - 1
         if prior.discrete:
