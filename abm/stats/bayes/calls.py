@@ -39,8 +39,8 @@ class LogLikelihood:
             first = int(np.argmin(totals < np.inf))
             where = describe(dict(zip(columns, points[first], strict=True)))
             raise InputError(
-                f"log_likelihood is {totals[first]} at {where}; look for missing values in the data, "
-                "and for a prior that allows impossible values, such as a negative scale"
+                f"log_likelihood is {totals[first]} at {where}; look for missing values in the data, a prior "
+                "that allows impossible values such as a negative scale, or 0 * log(0), which SciPy's logpmf avoids"
             )
         return totals
 

@@ -72,9 +72,10 @@ class Ensemble:
         start = self._state.coords[self._state.log_prob.argmax()]
         with np.errstate(all="ignore"):
             peak = optimize.minimize(depth_and_slope, start, jac=True, method="BFGS", options={"gtol": 1e-2})
-        if not (-peak.fun > worthwhile and np.isfinite(peak.hess_inv).all()):
+        covariance = np.asarray(peak.hess_inv, float)
+        if not (-peak.fun > worthwhile and np.isfinite(covariance).all()):
             return
-        positions = self._generator.multivariate_normal(peak.x, peak.hess_inv, walkers, check_valid="ignore")
+        positions = self._generator.multivariate_normal(peak.x, covariance, walkers, check_valid="ignore")
         heights = self._log_posterior(positions)
         if np.median(heights) > np.median(self._state.log_prob):
             better = heights > self._state.log_prob
@@ -157,6 +158,7 @@ def _fitted_proposal(
 
     def propose(current: Floats, random: np.random.RandomState) -> tuple[Floats, Floats]:
         proposed = fitted.rvs(len(current), random).reshape(current.shape)
-        return centre + spread * proposed, fitted.logpdf((current - centre) / spread) - fitted.logpdf(proposed)
+        log_ratio = fitted.logpdf((current - centre) / spread) - fitted.logpdf(proposed)
+        return centre + spread * proposed, np.asarray(log_ratio)
 
     return propose
