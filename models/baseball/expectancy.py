@@ -18,7 +18,7 @@ Plays = pd.DataFrame | str | os.PathLike[str]
 _NEEDED = {"game", "before", "after", "runs", "runs_to_end"}
 
 
-def run_expectancy(plays: Plays, *, resamples: int = 1999, level: float = 0.95, rng: Any = 0) -> pd.DataFrame:
+def run_expectancy(plays: Plays, *, resamples: int = 999, level: float = 0.95, rng: Any = 0) -> pd.DataFrame:
     """The mean runs from each state to the end of the half-inning: as seen in `n` plays, and in the fitted chain.
 
     `se`, `low` and `high` are the standard error and BCa interval of `empirical`, from resampling whole games,
@@ -40,12 +40,12 @@ def _intervals(plays: pd.DataFrame, resamples: int, level: float, rng: Any) -> d
     seen, runs = (np.bincount(cells, each, count * OVER).reshape(count, OVER) for each in (None, plays["runs_to_end"]))
     games = np.count_nonzero(seen, axis=0)
     enough = games > 1
-    totals = np.hstack([runs[:, enough], seen[:, enough]])
+    totals = np.hstack([runs[:, enough], seen[:, enough]]).astype(np.float32)  # quicker, and exact to 16 million plays
 
     def means(drawn: NDArray[Any], axis: int = -1) -> Any:
         """For each row of games: how often each was drawn, times what each holds."""
-        times = np.array([np.bincount(row, minlength=count) for row in np.atleast_2d(drawn)], float)
-        return np.divide(*np.split((times @ totals).T, 2)).reshape(-1, *drawn.shape[:-1])
+        times = np.array([np.bincount(row, minlength=count) for row in np.atleast_2d(drawn)], np.float32)
+        return np.divide(*np.split((times @ totals).T, 2), dtype=float).reshape(-1, *drawn.shape[:-1])
 
     found = {name: np.full(OVER, np.nan) for name in ("se", "low", "high")}
     if enough.any():

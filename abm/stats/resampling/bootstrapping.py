@@ -162,10 +162,10 @@ class _Plan:
 
 
 def _fit_groups(plan: _Plan, samples: list[Sample], seed: int, name: str) -> _Fit:
+    _check_room(plan.resamples, samples[0].labels["by"].nunique())
     members = [sample.groups() for sample in samples]
     if any(each.keys() != members[0].keys() for each in members):
         raise InputError("the samples must have the same groups")
-    _check_room(plan.resamples, len(members[0]))
     fits = {}
     for label in members[0]:
         group = [own[label] for own in members]

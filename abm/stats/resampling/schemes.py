@@ -69,7 +69,9 @@ class Scheme:
         if self.strata == 1:
             return rng.integers(self.units, size=(count, self.units))
         sizes = np.diff(self.edges)
-        return rng.integers(sizes.repeat(sizes), size=(count, self.units)) + self.edges[:-1].repeat(sizes)
+        within: Positions = rng.integers(sizes.repeat(sizes), size=(count, self.units))
+        within += self.edges[:-1].repeat(sizes)
+        return within
 
     def arranged(self, picks: Positions) -> Positions:
         """The rows of picks, where units are rows."""
