@@ -107,7 +107,9 @@ def read_observations(
     if time is not None:
         return values.set_axis(pd.Index(table[time], name=TIME))
     if len(table) != 1:
-        raise InputError(f"{path} has {len(table):,} rows but no column {TIME!r}; say which column holds the times")
+        raise InputError(
+            f"{path} has {len(table):,} rows but no column {TIME!r}; rename its column of times, or give --time"
+        )
     return values.iloc[0]
 
 

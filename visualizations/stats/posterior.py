@@ -80,4 +80,6 @@ def histogram_edges(values: Floats, weights: Floats, low: float, high: float, na
     if len(gaps) and np.allclose(gaps / gaps.min(), np.round(gaps / gaps.min()), rtol=0, atol=1e-6):
         step = gaps.min()
         width, low = step * max(1, round(width / step)), low - step / 2
+    elif high - low > width:
+        return np.linspace(low, high, round((high - low) / width) + 1)
     return np.asarray(low + width * np.arange(np.floor((high - low) / width) + 2))

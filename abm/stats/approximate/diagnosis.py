@@ -14,15 +14,17 @@ _FEW_DRAWS = 50
 UNLIKE = "In their fine detail the data are unlike the model's runs"
 
 
-def lost_runs(runs: Runs, distances: Floats) -> list[str]:
+def lost_runs(runs: Runs) -> list[str]:
     notes = []
     if runs.failed:
         notes.append(
             f"{runs.failed:,} of {runs.done:,} runs failed, so the fit is only of settings that run. "
             f"The first failed at {runs.first_failure()}"
         )
-    if (undefined := int(np.isinf(distances).sum()) - runs.failed) > 0:
-        notes.append(f"{undefined:,} of {runs.done:,} runs gave a missing or infinite value, and so did not match.")
+    if runs.undefined:
+        notes.append(
+            f"{runs.undefined:,} of {runs.done:,} runs gave a missing or infinite value, and so did not match."
+        )
     return notes
 
 
@@ -33,12 +35,13 @@ def out_of_reach(observed: pd.Series[float], summaries: Floats, closest: Rows, d
     data = observed.to_numpy(float)
     low, high = summaries[closest].min(axis=0), summaries[closest].max(axis=0)
     gaps = np.maximum(low - data, data - high)
-    # Counts that are all alike have no range, yet may now and then be one more or less.
     allowed = np.maximum((high - low) * max(0.5, 20 / len(closest)), 1e-9 * np.abs(data))
     beyond = []
     for place in np.flatnonzero(gaps > allowed):
         values = np.unique(summaries[np.isfinite(distances), place])
-        if len(values) < 3 or gaps[place] > 1.5 * np.diff(values).min():
+        # Counts that are all alike have no range, yet may now and then be one more or less.
+        counts = len(values) > 2 or (len(values) == 2 and data[place] in values)
+        if not counts or gaps[place] > 1.5 * np.diff(values).min():
             beyond.append(place)
     if not beyond:
         return []

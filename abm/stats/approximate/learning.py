@@ -46,8 +46,11 @@ def informative_misses(misses: Floats, scores: Floats) -> tuple[Floats, float]:
 def adjusted(scores: Floats, misses: Floats, weights: Floats) -> tuple[Floats, float]:
     """The scores as they would be had each run hit the data, and the share of their variance that chance adds."""
     whitening, leverage = _whitening(misses, weights)
-    slopes = _held_out_slopes((misses - weights @ misses) @ whitening, scores - weights @ scores, weights)
-    moved = scores - _by_fold(misses, whitening @ slopes)
+    white, centred = (misses - weights @ misses) @ whitening, scores - weights @ scores
+    explained = np.sum(((white.T * weights) @ centred) ** 2, axis=0)
+    # Slopes that are mere chance would blur a posterior of sharp and separate modes.
+    real = explained > (np.sqrt(white.shape[1]) + 2.5) ** 2 * np.sum(weights**2) * (weights @ centred**2)
+    moved = scores - _by_fold(misses, whitening @ _held_out_slopes(white, centred, weights)) * real
     return np.clip(moved, scores.min(axis=0), scores.max(axis=0)), leverage
 
 

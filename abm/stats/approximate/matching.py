@@ -21,7 +21,7 @@ Rows = NDArray[np.intp]
 DISTANCES = ("learned", "scaled", "euclidean")
 _FEWEST_TO_LEARN_FROM = 40
 _MOST_SCALING = 10_000
-_REACH = 1.6
+_REACH = 1.5
 _MOST_RUNS_PER_DRAW = 4  # a few heavy weights must not drag the tolerance up
 
 
@@ -69,11 +69,14 @@ class Matcher:
 
     def learned(self, plain: Match, summaries: Floats, scores: Floats, weights: Floats, wanted: float) -> Match | None:
         """The same by a learned distance, if one is asked for and can do better than `plain`."""
-        if self.distance != "learned" or not (reach := self.distances[plain.rows].max(initial=0)):
+        if self.distance != "learned" or not self.distances[plain.rows].any():
             return None
-        # A straight line fits only near the data. Two runs of one setting are √2 times as far from each other as from
-        # their mean, so this reach shuts out no setting for being noisy.
-        around = np.flatnonzero(self.distances <= _REACH * reach)
+        # A straight line fits only near the data. The neighbourhood is centred on the nearest runs, because one centred
+        # on the data would favour runs that share their noise, and the regression would learn that noise.
+        centre = summaries[plain.rows].mean(axis=0)
+        radii = _length((summaries - centre) / self._scale)
+        reach = max(radii[plain.rows].max(), _length((self.observed[None] - centre) / self._scale)[0])
+        around = np.flatnonzero(radii <= _REACH * reach)
         if len(around) < _FEWEST_TO_LEARN_FROM:
             return None
         misses, leverage = informative_misses(summaries[around] - self.observed, scores[around])
@@ -108,9 +111,9 @@ def _large(misses: Floats, units: Rows) -> Floats:
     A standard deviation would be set by the runs that explode, and a median by those that die out at once.
     """
     scales = np.ones(len(units))
-    for unit in np.unique(units):
-        if (sizes := np.abs(misses[:_MOST_SCALING, units == unit])).any():
-            scales[units == unit] = np.quantile(sizes[sizes > 0], 0.9)
+    for columns in np.split(np.arange(len(units)), np.flatnonzero(np.diff(units)) + 1):
+        if (sizes := np.abs(misses[:_MOST_SCALING, columns])).any():
+            scales[columns] = np.quantile(sizes[sizes > 0], 0.9)
     return scales
 
 

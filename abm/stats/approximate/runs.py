@@ -47,7 +47,7 @@ class Simulator:
 
     @property
     def units(self) -> NDArray[np.intp]:
-        """A number for each observed value. Those with the same number are measured alike, and scaled alike."""
+        """A number for each observed value. Neighbours with the same number are measured alike, and scaled alike."""
         return np.arange(len(self.observed))
 
     @property
@@ -111,17 +111,19 @@ class Runs:
         self._job, self._crew, self._report = job, crew, report
         self._failures: list[Failure] = []
         self._noticed: set[Notice] = set()
-        self.done = self.failed = 0
+        self.done = self.failed = self.undefined = 0
 
     def simulate(self, draws: pd.DataFrame, predicts: bool = False) -> Floats:
         """A row of numbers for each row of parameters. Those of a run that failed are NaN."""
         simulator = self._job.simulator
         rows = np.full((len(draws), simulator.prediction_size if predicts else len(simulator.observed)), np.nan)
-        trial = 0 if self.done else _TRIAL_RUNS
+        trial, failed_before = 0 if self.done else _TRIAL_RUNS, self.failed
         self._fill(rows[:trial], draws.iloc[:trial], predicts)
         if self.failed == self.done > 0:
             raise self._hopeless()
         self._fill(rows[trial:], draws.iloc[trial:], predicts)
+        if not predicts:
+            self.undefined += int(np.sum(~np.isfinite(rows).all(axis=1))) - (self.failed - failed_before)
         return rows
 
     def failures(self) -> pd.DataFrame:

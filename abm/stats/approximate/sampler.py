@@ -30,7 +30,7 @@ from abm.stats.checks import check_count, check_level, seeded
 from abm.stats.priors import Floats, Prior
 
 MOST_RUNS = 10_000_000
-MOST_VALUES = 100_000_000  # runs times summaries, all of which are kept
+MOST_VALUES = 50_000_000  # runs times summaries, all of which are kept
 _FEWEST_RUNS = 100
 _MOST_PREDICTIONS = 400
 _MOST_GENERATIONS = 10
@@ -120,7 +120,7 @@ def sample(simulator: Simulator, prior: Prior, options: Options) -> ApproximateP
     exact = matcher.tolerance == 0 or (len(match.rows) > 0 and not matcher.distances[match.rows].any())
     evidence, evidence_error = _evidence(pool, match, history) if exact else (None, None)
     notes = [
-        *diagnosis.lost_runs(runs, matcher.distances),
+        *diagnosis.lost_runs(runs),
         *misfit,
         *doubts,
         *diagnosis.few_draws(weights, matcher),
@@ -170,8 +170,10 @@ def _explore(
             plain = matcher.nearest(pool.weights, wanted)
             if matcher.tolerance is not None:
                 plain = max(plain, matcher.within_tolerance(), key=lambda each: len(each.rows))
-            # Either distance can mislead, and either may be the one that is used in the end, so both steer.
             learned = matcher.learned(plain, pool.summaries, pool.scores, pool.weights, wanted)
+            # Either distance can mislead, so both steer, unless the result looks set to be the plain one's.
+            if learned and is_unlike(pool.summaries[learned.rows] - matcher.observed):
+                learned = learned if _plain_is_worse(pool, matcher, plain, learned) else None
             guides = [match for match in (plain, learned) if match and len(match.rows) > 2 * len(prior) + 2]
             if guides:
                 proposal = Mixture.around([(pool.scores[each.rows], pool.shares(each)) for each in guides], generator)
@@ -190,14 +192,18 @@ def _accept(
         return match, misfit, []
     if misfit:
         return plain, misfit, []
-    misses = pool.summaries[learned.rows] - matcher.observed
-    if not is_unlike(misses):
+    if not is_unlike(pool.summaries[learned.rows] - matcher.observed):
         return learned, [], []
-    # A plain distance has its own failings: it favours settings with too little noise, and idle summaries swamp it.
-    swamped = np.any(pool.spread(plain) > np.maximum(_NEARLY_THE_PRIOR, 2 * pool.spread(learned)))
-    if swamped or oddness(pool.summaries[plain.rows] - matcher.observed) > oddness(misses):
+    if _plain_is_worse(pool, matcher, plain, learned):
         return learned, [], [f"{diagnosis.UNLIKE}, so the intervals may be too narrow."]
     return plain, [], [f"{diagnosis.UNLIKE}, so the fit is by the scaled distance, which is less sensitive to that."]
+
+
+def _plain_is_worse(pool: _Pool, matcher: Matcher, plain: Match, learned: Match) -> bool:
+    """A plain distance has its own failings: idle summaries swamp it, and it favours settings with too little noise."""
+    swamped = np.any(pool.spread(plain) > np.maximum(_NEARLY_THE_PRIOR, 2 * pool.spread(learned)))
+    of_plain, of_learned = (oddness(pool.summaries[match.rows] - matcher.observed) for match in (plain, learned))
+    return bool(swamped) or of_plain > 1.5 * max(of_learned, 1)
 
 
 def _evidence(pool: _Pool, match: Match, history: pd.DataFrame) -> tuple[float, float]:
