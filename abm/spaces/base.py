@@ -51,6 +51,11 @@ class Space(RowKeeper):
         raise SpaceError(f"{agent} is not on the space; place it first, with scatter() or its pos")
 
     @unchecked
+    def _is_wanted(self, row: int, cls: Classes | None) -> bool:
+        """Whether a row from this space, or 0, is an agent of the class that a query names, if any."""
+        return row != 0 if cls is None else self.population.holds(row, cls)
+
+    @unchecked
     def _any_neighbor(self, agent: Agent) -> Any:
         found = self.neighbors(agent)
         return found[self.random._below(len(found))] if found else None

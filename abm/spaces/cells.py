@@ -284,7 +284,7 @@ class CellSpace(Space):
             while True:
                 for _ in range(2):  # few cells hold more, so the processor guesses when to stop
                     found[count & mask] = row
-                    count += (row != except_row) & (row != 0 if cls is None else self.population.holds(row, cls))
+                    count += (row != except_row) & self._is_wanted(row, cls)
                     row = 0 if self.single else self.next[row]
                 if not row:
                     break

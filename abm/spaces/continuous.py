@@ -278,7 +278,7 @@ class Continuous(Space):
                         dx, dy = self.x.span(x, self.x.at[row]), self.y.span(y, self.y.at[row])
                         dz = self.z.span(z, self.z.at[row]) if self.solid else 0.0
                         self.found[count] = row  # kept or overwritten, since a branch here is hard to guess
-                        wanted = (row != except_row) & (cls is None or self.population.holds(row, cls))
+                        wanted = (row != except_row) & self._is_wanted(row, cls)
                         count += wanted & (dx * dx + dy * dy + dz * dz <= radius * radius)
                         row = self.next[row]
                     k = self.z.after(k)

@@ -97,12 +97,13 @@ class DiscreteSpace(CellSpace):
     def _already_placed(self, rows: NDArray[np.int32]) -> NDArray[np.int32]:
         return rows[np.asarray(self.cells).take(rows) != NOWHERE] if self.placed else rows[:0]
 
-    def _loads(self) -> NDArray[Any]:
-        return np.asarray(self.loads) if self.counted else self.counts().ravel()
-
     def _room_without(self, rows: NDArray[np.int32]) -> NDArray[Any]:
         """The room in each cell if these agents left."""
-        room = (np.asarray(self.heads) == 0) if self.single else self.room - self._loads()
+        room: NDArray[Any]
+        if self.single:
+            room = np.asarray(self.heads) == 0
+        else:
+            room = self.room - (np.asarray(self.loads) if self.counted else self.counts().ravel())
         if len(leaving := self._already_placed(rows)):
             np.add.at(room, np.asarray(self.cells)[leaving], True)
         return room

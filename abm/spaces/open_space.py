@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from abm.errors import SpaceError
 from abm.particle import Particle
+from abm.population import Classes
 from abm.spaces.base import Space
 
 
@@ -37,13 +38,13 @@ class OpenSpace(Space):
         for row, pos in zip(rows, np.broadcast_to(positions, (len(rows), 3)).tolist(), strict=True):
             self.move(self.agents[row], pos)
 
-    def neighbors(self, agent: Any, radius: float | None = None) -> list[Any]:
+    def neighbors(self, agent: Any, radius: float | None = None, cls: Classes | None = None) -> list[Any]:
         """The other particles within `radius`, or all of them."""
         if radius is not None and not radius >= 0:
             raise SpaceError(f"a radius must be 0 or more, not {radius}")
         found = []
         for row in range(1, self.population.rows):
-            if row != agent._row and self.population.holds(row, Particle):
+            if row != agent._row and self.population.holds(row, Particle) and self._is_wanted(row, cls):
                 other = self.agents[row]
                 dx, dy, dz = other.x - agent.x, other.y - agent.y, other.z - agent.z
                 if radius is None or dx * dx + dy * dy + dz * dz <= radius * radius:
