@@ -8,6 +8,7 @@ import enum
 import math
 import types
 import typing
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from numbers import Real
@@ -135,12 +136,17 @@ class Parameter(ModelField):
 
 def parse_literal(text: str) -> Any:
     """A number or another Python literal, or else the text itself."""
-    for convert in (int, float, ast.literal_eval):
+    for convert in (int, float, _python_literal):
         try:
             return convert(text)
         except (ValueError, SyntaxError, TypeError):
             continue
     return text
+
+
+def _python_literal(text: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # Python remarks on a file's name such as 2019innings.csv
+        return ast.literal_eval(text)
 
 
 def unknown_parameter(model: str, name: str, known: Sequence[str]) -> ParameterError:

@@ -165,3 +165,8 @@ def test_no_text_that_we_write_starts_a_formula(text):
     written = csv.reader(io.StringIO(csv_bytes(pd.DataFrame({text: [text]})).decode(), newline=""))
     for (cell,) in written:
         assert cell in (text, f"'{text}") and not cell.lstrip().startswith(tuple("=+-@"))
+
+
+def test_a_files_name_that_is_nearly_python_gets_no_warning(recwarn):
+    assert abm.load_model("baseball").parameters["plays"].parse("2019innings.csv") == "2019innings.csv"
+    assert not recwarn.list
