@@ -163,6 +163,7 @@ def test_a_number_within_its_limits_is_read_as_it_was_typed(parameter, data):
 @given(st.text('=+-@ \t\r\n1a(,"', min_size=1, max_size=6))
 def test_no_text_that_we_write_starts_a_formula(text):
     written = csv.reader(io.StringIO(csv_bytes(pd.DataFrame({text: [text]})).decode(), newline=""))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     for (cell,) in written:
         assert cell in (text, f"'{text}") and not cell.lstrip().startswith(tuple("=+-@"))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t")
 
 
 def member_names(column: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -25,5 +25,6 @@ def _spreadsheet_cell(value: Any) -> Any:
     """An apostrophe stops a spreadsheet from running text as a formula."""
     if isinstance(value, numbers.Number):
         return value
-    text = str(value)
+    # Python 3.11 does not quote a carriage return, so what follows one would start a row of its own.
+    text = str(value).replace("\r\n", "\n").replace("\r", "\n")
     return f"'{text}" if text.lstrip(" \n").startswith(_FORMULA_STARTS) else text
