@@ -251,6 +251,12 @@ class Population(Component):
             wanted[tag] = cls is classes if exact else issubclass(cls, classes)
         return np.flatnonzero(wanted.take(np.asarray(self.tags)[start:stop])) + start
 
+    def list_rows(self, classes: Classes, stop: int, listed: Vector) -> int:
+        """Put the rows that `select` gives in a vector of at least `stop`, and count them. Compiled, it scans tags."""
+        rows = row_numbers(self.select(classes, stop=stop))
+        np.asarray(listed)[: len(rows)] = rows
+        return len(rows)
+
     @interpreted
     def reserve(self, count: int) -> None:
         needed = self.rows + count

@@ -53,8 +53,10 @@ class Emitter:
         self.effects.note_access(loaded, region, writes=False)
         return loaded
 
-    def store(self, value: Any, pointer: Any, region: str) -> None:
-        self.effects.note_access(store_at(self.b, value, pointer), region, writes=True)
+    def store(self, value: Any, pointer: Any, region: str) -> Any:
+        stored = store_at(self.b, value, pointer)
+        self.effects.note_access(stored, region, writes=True)
+        return stored
 
     def word(self, index: int, of: Any = I64) -> Any:
         return self.load(self.offset(self.block, index), of, f"word {index}")

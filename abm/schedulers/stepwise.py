@@ -11,7 +11,7 @@ import mesa
 import numpy as np
 from numpy.typing import NDArray
 
-from abm.engine.hints import if_compiled, prefetch, prefetch_fields
+from abm.engine.hints import if_compiled, prefetch, prefetch_fields, usually
 from abm.engine.markers import Static, Vector, resized, unchecked, vector
 from abm.engine.slices import FINISHED, PAUSED, UNTIDY
 from abm.errors import DefinitionError
@@ -20,6 +20,7 @@ from abm.schedulers.base import Action, Scheduler, agent_classes
 
 _BETWEEN_ROUNDS = -1
 _MOST_IN_CACHE = 16_384  # rows
+_ROWS_WORTH_SCANNING = 32  # for each agent that acts; where those are rarer, the roster is quicker
 _NEAR, _FAR = 4, 10  # turns ahead
 
 
@@ -36,11 +37,13 @@ class AgentStage(Static):
         stop = min(rounds.waiting, rounds.cursor + rounds.budget)
         rounds.budget -= stop - rounds.cursor
         foreseen = rounds.waiting - _FAR if rounds.shuffle and rounds.waiting > _MOST_IN_CACHE else 0
-        for i in range(rounds.cursor, stop):
-            rounds.cursor = i + 1
-            if i < foreseen:
-                if_compiled(self.look_ahead, rounds, i)
-            self.activate(rounds, rounds.order[i])
+        turn = rounds.cursor
+        while turn < stop:
+            if not usually(turn >= foreseen):
+                if_compiled(self.look_ahead, rounds, turn)
+            row = rounds.order[turn]
+            rounds.cursor = turn = turn + 1
+            self.activate(rounds, row)
         return stop == rounds.waiting
 
     @unchecked
@@ -52,15 +55,16 @@ class AgentStage(Static):
 
     @unchecked
     def line_up(self, rounds: Rounds) -> None:
-        count = rounds.enrolled
-        if rounds.population.count(self.action.classes) == rounds.population.rows - 1:  # so nobody is left out
-            for i in range(count):
-                rounds.order[i] = rounds.roster[i]
+        population, classes = rounds.population, self.action.classes
+        if population.count(classes) * _ROWS_WORTH_SCANNING >= rounds.eligible:
+            count = population.list_rows(classes, rounds.eligible, rounds.order)
         else:
+            rounds._strike_removed()
+            rounds._enrol_newborns()
             count = 0
             for i in range(rounds.enrolled):
                 row = rounds.order[count] = rounds.roster[i]
-                count += rounds.population.holds(row, self.action.classes)
+                count += population.holds(row, classes) & (row < rounds.eligible)
         if rounds.shuffle:
             rounds.random._shuffle(rounds.order, count)
         rounds.cursor, rounds.waiting = 0, count
@@ -92,6 +96,7 @@ class Rounds(Scheduler):
         self.stage = _BETWEEN_ROUNDS
         self.lined_up = False
         self.order: Vector = vector(0, np.int32)
+        self.eligible = 1  # the rows that there were as the round began
         self.waiting = 0
         self.cursor = 0
 
@@ -104,7 +109,9 @@ class Rounds(Scheduler):
         super()._renumber(new_rows)
         if self.stage == _BETWEEN_ROUNDS:
             self.waiting = 0
-        renumber(self.order, self.waiting, new_rows)
+        else:
+            renumber(self.order, self.waiting, new_rows)
+            self.eligible = int(new_rows[: self.eligible].max()) + 1
 
     @unchecked
     def _run(self) -> int:
@@ -118,8 +125,7 @@ class Rounds(Scheduler):
                     return FINISHED
                 model._time = due
                 self.population.prepare_spaces()
-                self._strike_removed()
-                self._enrol_newborns()
+                self.eligible = self.population.rows
                 self.stage = 0
                 self.budget -= 1
             if self.stages[self.stage].work(self):

@@ -159,7 +159,7 @@ class CellSpace(Space):
             self.heads[cell] = either(before != 0, first, after)
         if self.counted:
             self.loads[cell] -= 1
-        if self.empty_count >= 0 and self.heads[cell] == 0:
+        if not usually(self.empty_count < 0) and self.heads[cell] == 0:
             self.empties[self.empty_count] = cell
             self.empty_index[cell] = self.empty_count
             self.empty_count += 1
@@ -167,7 +167,7 @@ class CellSpace(Space):
     @unchecked
     def _enter(self, row: int, cell: int) -> None:
         first = self.heads[cell]
-        if self.empty_count >= 0 and first == 0:
+        if not usually(self.empty_count < 0) and first == 0:
             self.empty_count -= 1
             last = self.empties[self.empty_index[cell]] = self.empties[self.empty_count]
             self.empty_index[last] = self.empty_index[cell]
@@ -326,10 +326,11 @@ class CellSpace(Space):
     @unchecked
     def move_to_adjacent(self, agent: Agent) -> bool:
         origin = self._cell_of(agent)
-        cell = self._random_adjacent(origin)
-        if cell != NOWHERE and not self._has_room(cell):
-            cell = self._adjacent_with_room(origin)
-        if cell == NOWHERE:
+        first, end = self._adjacency(origin)
+        if not usually(end > first):
+            return False
+        cell = origin + self.offsets[first + self.random._below(end - first)]
+        if not self._has_room(cell) and (cell := self._adjacent_with_room(origin)) == NOWHERE:
             return False
         self._leave(agent._row, origin)
         self._enter(agent._row, cell)

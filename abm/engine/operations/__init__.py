@@ -10,7 +10,19 @@ from abm.engine.operations import (
     framework,
     hinting,
     mathematics,
+    scanning,
     speculating,
 )
 
-__all__ = ["agents", "arrays", "attributes", "builtin", "events", "framework", "hinting", "mathematics", "speculating"]
+__all__ = [
+    "agents",
+    "arrays",
+    "attributes",
+    "builtin",
+    "events",
+    "framework",
+    "hinting",
+    "mathematics",
+    "scanning",
+    "speculating",
+]
