@@ -19,7 +19,7 @@ from abm.population import Rows, renumber
 from abm.schedulers.base import Action, Scheduler, agent_classes
 
 _BETWEEN_ROUNDS = -1
-_MOST_IN_CACHE = 16_384  # rows
+_MOST_IN_CACHE = 16_384  # agents
 _ROWS_WORTH_SCANNING = 32  # for each agent that acts; where those are rarer, the roster is quicker
 _NEAR, _FAR = 4, 10  # turns ahead
 

@@ -69,9 +69,9 @@ class CellSpace(Space):
         self.patterns: Vector = patterns.data
         self.starts: Vector = starts.data
         self.offsets: Vector = offsets.data
-        degrees = starts[1:] - starts[:-1]
-        self.common_degree = int(degrees[0]) if len(degrees) and (degrees == degrees[0]).all() else 0
-        self.regular = self.common_degree > 0
+        degree = self.starts[1] if len(starts) > 1 else 0
+        self.regular = 0 < len(offsets) == degree * (len(starts) - 1) and bool((np.diff(starts) == degree).all())
+        self.common_degree: int = degree if self.regular else 0
 
     @property
     def capacity(self) -> int | None:
@@ -279,13 +279,12 @@ class CellSpace(Space):
         count = 0
         for k in range(first, end):
             row = self.heads[origin + offsets[k]]
-            if except_row:
+            if except_row:  # who has often just arrived, and so comes first
                 row = either(row == except_row, 0 if self.single else self.next[row], row)
-            while True:
-                for _ in range(2):  # few cells hold more, so the processor guesses when to stop
-                    found[count & mask] = row
-                    count += (row != except_row) & self._is_wanted(row, cls)
-                    row = 0 if self.single else self.next[row]
+            while True:  # the first turn needs no branch, since row 0 is never wanted and leads nowhere
+                found[count & mask] = row
+                count += (row != except_row) & self._is_wanted(row, cls)
+                row = 0 if self.single else self.next[row]
                 if not row:
                     break
         return count

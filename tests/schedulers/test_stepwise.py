@@ -130,3 +130,35 @@ def test_simultaneous_refuses_a_result_that_would_depend_on_the_order(engine, vi
     model.schedule = abm.Simultaneous()
     with pytest.raises(abm.FieldError, match="advance"):
         model.step()
+
+
+class Stone(abm.Agent):
+    pass
+
+
+class Splitter(abm.Agent):
+    turns: int = 0
+
+    def step(self):
+        self.turns += 1
+        self.spawn().turns = 0
+
+    def check(self):
+        self.turns += 10
+
+
+class Quarry(abm.Model):
+    stones: int = abm.param(0)
+
+    def setup(self):
+        Splitter(self)
+        Stone.create_agents(self, self.stones)
+        self.schedule = abm.Staged(Splitter, (Splitter, "check"))
+
+
+@pytest.mark.parametrize("stones", [0, 13, 100, 5000])
+def test_newborns_wait_whether_their_class_is_common_or_rare(stones, engine):
+    model = Quarry(stones=stones, engine=engine)
+    model.run_for(5)
+    turns = model.column(Splitter, "turns")
+    assert turns.tolist() == [55, 44, *[33] * 2, *[22] * 4, *[11] * 8, *[0] * 16]
