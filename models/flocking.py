@@ -18,7 +18,7 @@ class Bird(abm.Agent):
         steer_x = steer_y = 0.0
         if others := self.neighbors():
             for other in others:
-                dx, dy = self.model.space.offset(self.pos, other.pos)
+                dx, dy = self.model.space.toward(self, other)
                 pull = self.cohesion - self.separation if dx * dx + dy * dy < 1 else self.cohesion
                 steer_x += pull * dx + self.matching * other.heading[0]
                 steer_y += pull * dy + self.matching * other.heading[1]

@@ -80,7 +80,7 @@ class Side(Component):
     def gap(self, start: float, end: float) -> float:
         """The shorter way from one coordinate inside the box to another."""
         gap = end - start
-        if self.torus and not usually(abs(gap) <= 0.5 * self.length):
+        if self.torus and abs(gap) > 0.5 * self.length:
             return gap - math.copysign(self.length, gap)
         return gap
 
@@ -178,6 +178,13 @@ class Continuous(Space):
         return self.x.at[row], self.y.at[row], self.z.at[row] if self.solid else 0.0
 
     @unchecked
+    def _point_of(self, agent: Agent) -> tuple[float, float, float]:
+        self._require_member(agent)
+        if self.bins[agent._row] == NOWHERE:
+            self._refuse_unplaced(agent)
+        return self._point(agent._row)
+
+    @unchecked
     def _vacate(self, row: int) -> None:
         if self.bins[row] != NOWHERE:
             before, after = self.previous[row], self.next[row]
@@ -230,7 +237,14 @@ class Continuous(Space):
 
     def offset(self, start: Any, end: Any) -> Any:
         """The shortest vector from one position to another."""
-        (x, y, z), (to_x, to_y, to_z) = self._inside(start), self._inside(end)
+        return self._offset(self._inside(start), self._inside(end))
+
+    def toward(self, agent: Agent, other: Agent) -> Any:
+        """The shortest vector from one agent to another."""
+        return self._offset(self._point_of(agent), self._point_of(other))
+
+    def _offset(self, start: tuple[float, float, float], end: tuple[float, float, float]) -> Any:
+        (x, y, z), (to_x, to_y, to_z) = start, end
         dx, dy = self.x.gap(x, to_x), self.y.gap(y, to_y)
         return (dx, dy, self.z.gap(z, to_z)) if self.solid else (dx, dy)
 
@@ -239,10 +253,7 @@ class Continuous(Space):
         return math.sqrt(dx * dx + dy * dy + dz * dz)
 
     def neighbors(self, agent: Agent, radius: float | None = None, cls: Classes | None = None) -> list[Any]:
-        self._require_member(agent)
-        if self.bins[agent._row] == NOWHERE:
-            self._refuse_unplaced(agent)
-        return self._search(self._point(agent._row), self._reach(radius), cls, agent._row)
+        return self._search(self._point_of(agent), self._reach(radius), cls, agent._row)
 
     def random_neighbor(self, agent: Agent) -> Any:
         return self._any_neighbor(agent)

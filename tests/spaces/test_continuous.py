@@ -38,6 +38,7 @@ def test_the_radius_is_inclusive_even_across_the_seam():
     model.space.place(model.agents, [(9, 5), (11, 5), (9, 7.000000001)])
     assert b.pos == (1, 5) and a.neighbors() == [b] and a.random_neighbor() is b
     assert model.space.offset(a.pos, b.pos) == (2, 0) and model.space.distance(b.pos, a.pos) == 2
+    assert model.space.toward(b, a) == (-2, 0)
     assert model.space.agents_near((9, 7), 0.1) == [c]
     a.pos = -1e-20, 10
     assert a.pos == (0, 0)
