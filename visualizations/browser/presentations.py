@@ -58,7 +58,7 @@ _SHIPPED = {
     "queue": Presentation(
         "Squares are servers and dots are customers, who join at the far end of the line.", step_time=0.5, speed=10
     ),
-    "schelling": Presentation("Each coloured cell is a household. Raise min_same to see larger districts.", speed=3),
+    "schelling": Presentation("Each coloured cell is a household. Raise min_same to see larger districts.", speed=2),
     "flocking": Presentation("Each arrow is a bird. Raise sight to see the flocks merge.", speed=30),
     "wolf-sheep": Presentation("Wolves and sheep wander over grass, which is palest where just eaten.", speed=10),
 }
