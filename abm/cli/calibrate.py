@@ -9,7 +9,6 @@ import typer
 
 from abm.cli import options
 from abm.cli.console import stderr, stdout
-from abm.cli.experiment import _option
 from abm.cli.failures import FAILED, explained_failures
 from abm.cli.outputs import FIGURE_SUFFIXES, TABLE_SUFFIXES, Output
 from abm.cli.priors import parse_prior
@@ -27,32 +26,53 @@ def calibrate_model(
     ] = None,
     prior: Annotated[
         list[str] | None,
-        _option("NAME=PRIOR", "A parameter to fit: LOW:HIGH, or SciPy's 'lognorm(0.5, scale=2)'. May be repeated."),
+        typer.Option(
+            metavar="NAME=PRIOR",
+            help="A parameter to fit: LOW:HIGH, or SciPy's 'lognorm(0.5, scale=2)'. May be repeated.",
+        ),
     ] = None,
     observed: Annotated[
-        list[str] | None, _option("REPORTER=VALUE", "In place of FILE, a value at the end of a run. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="REPORTER=VALUE", help="In place of FILE, a value at the end of a run. May be repeated."),
     ] = None,
     settings: options.Settings = None,
-    time: Annotated[str | None, _option("COLUMN", "The file's column of times. By default, time.")] = None,
-    match: Annotated[
-        list[str] | None, _option("REPORTER=COLUMN", "Fit only these columns, whatever their names. May be repeated.")
+    time: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The file's column of times. By default, time.")
     ] = None,
-    decimal: Annotated[str | None, _option("MARK", "The file's decimal mark, if it does not show which.")] = None,
-    sheet: Annotated[str | None, _option("NAME", "The worksheet, if there are several.")] = None,
+    match: Annotated[
+        list[str] | None,
+        typer.Option(metavar="REPORTER=COLUMN", help="Fit only these columns, whatever their names. May be repeated."),
+    ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(metavar="MARK", help="The file's decimal mark, if it does not show which.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The worksheet, if there are several.")] = None,
     until: options.Until = None,
-    budget: Annotated[int, _option("N", "Runs of the model, in all.")] = 10_000,
-    distance: Annotated[str | None, _option("KIND", "learned (the default), scaled or euclidean.")] = None,
-    tolerance: Annotated[float | None, _option("D", "Accept runs within this distance; 0 for exact matches.")] = None,
-    draws: Annotated[int | None, _option("N", "Accept the nearest runs that are worth N independent draws.")] = None,
-    method: Annotated[str, _option("KIND", "smc or rejection.")] = "smc",
-    level: Annotated[float, _option("P", "The probability in each interval.")] = 0.9,
+    budget: Annotated[int, typer.Option(metavar="N", help="Runs of the model, in all.")] = 10_000,
+    distance: Annotated[
+        str | None, typer.Option(metavar="KIND", help="learned (the default), scaled or euclidean.")
+    ] = None,
+    tolerance: Annotated[
+        float | None, typer.Option(metavar="D", help="Accept runs within this distance; 0 for exact matches.")
+    ] = None,
+    draws: Annotated[
+        int | None, typer.Option(metavar="N", help="Accept the nearest runs that are worth N independent draws.")
+    ] = None,
+    method: Annotated[str, typer.Option(metavar="KIND", help="smc or rejection.")] = "smc",
+    level: Annotated[float, typer.Option(metavar="P", help="The probability in each interval.")] = 0.9,
     seed: options.Seed = None,
     engine: options.Engine = None,
-    workers: Annotated[int | None, _option("W", "Processes. By default, one for each core.")] = None,
-    cluster: Annotated[str | None, _option("ADDRESS", "Run on the workers of this Dask scheduler.")] = None,
-    out: Annotated[str | None, _option("FILE", "Write the draws and their weights to .csv or .parquet.")] = None,
-    summary: Annotated[str | None, _option("FILE", "Write the summary to .csv or .parquet.")] = None,
-    plot: Annotated[str | None, _option("FILE", "Draw the posterior and predictions to .png, .svg or .pdf.")] = None,
+    workers: Annotated[int | None, typer.Option(metavar="W", help="Processes. By default, one for each core.")] = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+    ] = None,
+    out: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the draws and their weights to .csv or .parquet.")
+    ] = None,
+    summary: Annotated[str | None, typer.Option(metavar="FILE", help="Write the summary to .csv or .parquet.")] = None,
+    plot: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Draw the posterior and predictions to .png, .svg or .pdf.")
+    ] = None,
     traceback: options.Traceback = False,
 ) -> None:
     """Fit a model's parameters to data, and print their posterior."""

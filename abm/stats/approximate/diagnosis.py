@@ -37,7 +37,7 @@ def out_of_reach(observed: pd.Series[float], summaries: Floats, closest: Rows, d
     gaps = np.maximum(low - data, data - high)
     allowed = np.maximum((high - low) * max(0.5, 20 / len(closest)), 1e-9 * np.abs(data))
     beyond = []
-    for place in np.flatnonzero(gaps > allowed):
+    for place in np.flatnonzero(gaps > allowed).tolist():
         values = np.unique(summaries[np.isfinite(distances), place])
         # Counts that are all alike have no range, yet may now and then be one more or less.
         counts = len(values) > 2 or (len(values) == 2 and data[place] in values)

@@ -83,9 +83,9 @@ class Matcher:
         best = _nearest(_length(misses), weights[around], wanted)
         return Match(around[best], misses[best], leverage)
 
-    def within_tolerance(self) -> Match:
+    def within(self, tolerance: float) -> Match:
         order = np.argsort(self.distances, kind="stable")
-        return Match(order[self.distances[order] <= self.tolerance])
+        return Match(order[self.distances[order] <= tolerance])
 
     def name(self, match: Match) -> str:
         """Of the distance that chose these runs."""

@@ -35,6 +35,7 @@ _FEWEST_RUNS = 100
 _MOST_PREDICTIONS = 400
 _MOST_GENERATIONS = 10
 _SMALLEST_GENERATION = 200
+_LIGHTEST = -300  # a log weight whose square does not yet underflow
 _NEARLY_THE_PRIOR = 0.4  # a standard deviation of scores, whose prior's is 1
 
 
@@ -76,7 +77,7 @@ class _Pool:
         latest = proposal.log_density(self.scores) + math.log(len(scores))
         self._log_proposed = np.logaddexp(np.concatenate([self._log_proposed, earlier]), latest)
         # Over any set of runs, the weights add up to its probability under the prior.
-        self.weights = np.exp(self._prior.log_density(self.scores) - self._log_proposed)
+        self.weights = np.exp(np.maximum(self._prior.log_density(self.scores) - self._log_proposed, _LIGHTEST))
 
     def shares(self, match: Match) -> Floats:
         weights = self.weights[match.rows]
@@ -97,7 +98,7 @@ def sample(simulator: Simulator, prior: Prior, options: Options) -> ApproximateP
     wanted = min(budget / 10, 4 * budget**0.5)
     if options.draws is not None:
         wanted = check_count("draws", options.draws, budget // 2, 10)
-    matcher = Matcher(simulator.observed.to_numpy(float), simulator.units, options.distance, options.tolerance)
+    matcher = Matcher(np.asarray(simulator.observed, float), simulator.units, options.distance, options.tolerance)
     seed, generator = seeded(options.rng)
     job, progress = Job(simulator, seed), options.progress
     predictions = min(_MOST_PREDICTIONS, budget // 20)
@@ -117,7 +118,8 @@ def sample(simulator: Simulator, prior: Prior, options: Options) -> ApproximateP
         picks = generator.choice(len(draws), predictions, p=weights) if len(draws) else match.rows
         predicted = runs.simulate(draws.iloc[picks], predicts=True)
 
-    exact = matcher.tolerance == 0 or (len(match.rows) > 0 and not matcher.distances[match.rows].any())
+    furthest = float(matcher.distances[match.rows].max(initial=0))
+    exact = matcher.tolerance == 0 or (len(match.rows) > 0 and furthest == 0)
     evidence, evidence_error = _evidence(pool, match, history) if exact else (None, None)
     notes = [
         *diagnosis.lost_runs(runs),
@@ -139,9 +141,7 @@ def sample(simulator: Simulator, prior: Prior, options: Options) -> ApproximateP
         seed=seed,
         runs=runs.done,
         distance=matcher.name(match),
-        tolerance=float(matcher.distances[match.rows].max(initial=0))
-        if matcher.tolerance is None
-        else matcher.tolerance,
+        tolerance=furthest if matcher.tolerance is None else matcher.tolerance,
         reaches_data=not misfit,
         evidence=evidence,
         evidence_error=evidence_error,
@@ -169,7 +169,7 @@ def _explore(
             wanted = max(20 + 10 * len(prior), len(pool.scores) / 40, size / 10)
             plain = matcher.nearest(pool.weights, wanted)
             if matcher.tolerance is not None:
-                plain = max(plain, matcher.within_tolerance(), key=lambda each: len(each.rows))
+                plain = max(plain, matcher.within(matcher.tolerance), key=lambda each: len(each.rows))
             learned = matcher.learned(plain, pool.summaries, pool.scores, pool.weights, wanted)
             # Either distance can mislead, so both steer, unless the result looks set to be the plain one's.
             if learned and is_unlike(pool.summaries[learned.rows] - matcher.observed):
@@ -186,7 +186,7 @@ def _accept(
     """The accepted runs, with notes on data that are out of the model's reach, and on data that are merely odd."""
     plain = matcher.nearest(pool.weights, wanted)
     learned = matcher.learned(plain, pool.summaries, pool.scores, pool.weights, wanted)
-    match = learned or (plain if matcher.tolerance is None else matcher.within_tolerance())
+    match = learned or (plain if matcher.tolerance is None else matcher.within(matcher.tolerance))
     misfit = diagnosis.out_of_reach(observed, pool.summaries, np.union1d(plain.rows, match.rows), matcher.distances)
     if learned is None:
         return match, misfit, []
