@@ -75,7 +75,7 @@ def trials(case: Case, count: int, budget: int) -> pd.DataFrame:
     return pd.DataFrame([trial(case, number, budget) for number in range(count)], dtype=float)
 
 
-def main(count: int = 150, budget: int = 1000) -> None:
+def main(count: int = 100, budget: int = 1000) -> None:
     for case in CASES:
         table = trials(case, count, budget)
         print(f"{case.model} {case.parameter}: {count} trials of {budget} runs")
