@@ -57,7 +57,8 @@ class Field:
         """For a tuple, a field for each of its values; otherwise empty."""
         if not isinstance(self.kind, kinds.Group):
             return []
-        parts = [Field(f"{self.name}[{i}]", self.owner, value) for i, value in enumerate(self.default)]
+        defaults = self.default or [None] * len(self.kind.parts)
+        parts = [Field(f"{self.name}[{i}]", self.owner, value) for i, value in enumerate(defaults)]
         for part, kind in zip(parts, self.kind.parts, strict=True):
             part.kind = kind
         return parts
@@ -77,7 +78,8 @@ class Field:
         if population.tags[row] <= 0:
             raise RemovedAgentError(f"{agent} has been removed, so it has no {self.name}")
         if self._key is None:
-            return tuple([part.__get__(agent) for part in self.parts])
+            items = tuple([part.__get__(agent) for part in self.parts])
+            return None if items[0] is None else items
         code = population.columns[self._key].values[row]
         if not self._coded:
             return code
@@ -89,7 +91,7 @@ class Field:
             raise RemovedAgentError(f"{agent} has been removed, so it has no {self.name}")
         value = self.kind.fit(value, self.where)
         if self._key is None:
-            for part, item in zip(self.parts, value, strict=True):
+            for part, item in zip(self.parts, value or [None] * len(self.parts), strict=True):
                 part.__set__(agent, item)
         else:
             population.columns[self._key].values[row] = self.kind.encode(value, population)
@@ -99,6 +101,14 @@ class Field:
 
     def encode_for(self, count: int, value: Any, population: Population) -> dict[str, Any]:
         """Checked contents, by column, for `count` agents, from one value for all or one for each."""
+        if self.parts and isinstance(self.kind, kinds.Group) and self.kind.optional:
+            several = is_per_agent(value) and all(one is None or is_per_agent(one) for one in value)
+            rows = [self.kind.fit(one, self.where) for one in (value if several else [value])]
+            table = np.array([row or [None] * len(self.parts) for row in rows], object).reshape(-1, len(self.parts))
+            return {
+                part.key: part.encode_for(count, column if several else column[0], population)[part.key]
+                for part, column in zip(self.parts, table.T, strict=True)
+            }
         if self.parts:
             columns = list(np.asarray(value).T) if np.ndim(value) == 2 else self.kind.fit(value, self.where)
             if len(columns) != len(self.parts):

@@ -7,6 +7,7 @@ import functools
 import math
 import numbers
 import reprlib
+import struct
 import types
 import typing
 from typing import TYPE_CHECKING, Any
@@ -224,18 +225,63 @@ class Reference(Kind):
         return population.agents[code]
 
 
-class Group(Kind):
-    """A tuple of fixed length, such as a position. Each part has a column."""
+class Maybe(Kind):
+    """A number, text or member of an enum; or None. A float's code is its bits."""
 
-    def __init__(self, parts: list[Kind]) -> None:
-        self.parts = parts
-        self.description = f"a tuple of {len(parts)} values"
-        self.zero = tuple(part.zero for part in parts)
+    dtype = np.dtype(np.int64)
+    coded = True
+    ABSENT = 0x7FF4_6162_6D00_0001  # as a float, a signalling NaN, which no arithmetic gives
+
+    def __init__(self, inner: Kind) -> None:
+        self.inner, self.real = inner, isinstance(inner, Real)
+        self.key, self.description = f"{inner.key} or None", f"{inner.description}, or None"
 
     def fit(self, value: Any, where: str) -> Any:
+        try:
+            fitted = None if value is None else self.inner.fit(value, where)
+        except FieldError:
+            raise self.misfit(value, where) from None
+        if fitted is not None and (_bits(fitted) if self.real else fitted) == self.ABSENT:
+            raise FieldError(f"{where} cannot hold {value!r}, which is the one value that stands for None")
+        return fitted
+
+    def encode(self, value: Any, population: Population) -> int:
+        if value is None:
+            return self.ABSENT
+        return _bits(value) if self.real else int(self.inner.encode(value, population))
+
+    def decode(self, code: Any, population: Population) -> Any:
+        if code == self.ABSENT:
+            return None
+        if self.real:
+            return struct.unpack("d", struct.pack("q", code))[0]
+        return bool(code) if isinstance(self.inner, Truth) else self.inner.decode(code, population)
+
+    def decode_many(self, codes: NDArray[Any], population: Population) -> NDArray[Any]:
+        if self.real:
+            return np.where(codes == self.ABSENT, np.nan, codes.view(np.float64))
+        return super().decode_many(codes, population)
+
+
+def _bits(real: float) -> int:
+    return struct.unpack("q", struct.pack("d", real))[0]  # type: ignore[no-any-return]
+
+
+class Group(Kind):
+    """A tuple of fixed length, such as a position. Each part has a column; for None, every part is None."""
+
+    def __init__(self, parts: list[Kind], optional: bool = False) -> None:
+        self.present, self.optional = parts, optional
+        self.parts: list[Kind] = [Maybe(part) for part in parts] if optional else parts
+        self.description = f"a tuple of {len(parts)} values" + ", or None" * optional
+        self.zero = None if optional else tuple(part.zero for part in parts)
+
+    def fit(self, value: Any, where: str) -> Any:
+        if value is None and self.optional:
+            return None
         if not isinstance(value, tuple | list | np.ndarray) or len(value) != len(self.parts):
             raise self.misfit(value, where)
-        return tuple(part.fit(value[i], f"{where}[{i}]") for i, part in enumerate(self.parts))
+        return tuple(part.fit(value[i], f"{where}[{i}]") for i, part in enumerate(self.present))
 
 
 OBJECT, TEXT = Kind(), Text()
@@ -248,6 +294,13 @@ def number_kind(dtype: np.dtype[Any]) -> Kind:
     if dtype.kind in "iu" and dtype.isnative and dtype != np.uint64:
         return Whole(dtype)
     return Real(dtype) if dtype in (np.float32, np.float64) else OBJECT
+
+
+def or_none(kind: Kind) -> Kind:
+    """The kind that holds this one's values, and None."""
+    if isinstance(kind, Group):
+        return Group(kind.present, optional=True)
+    return Maybe(kind) if isinstance(kind, Number | Text | Choice) else OBJECT
 
 
 def alternatives(hint: Any) -> tuple[Any, ...]:
@@ -265,6 +318,8 @@ def kind_of(hint: Any) -> Kind:
     targets = [getattr(t, "__forward_arg__", t) for t in alternatives(hint) if t is not types.NoneType]
     if targets and all(_names_an_agent(target) for target in targets):
         return Reference(*targets)
+    if len(targets) == 1 and len(alternatives(hint)) == 2:
+        return or_none(kind_of(targets[0]))
     if not isinstance(hint, type):
         return OBJECT
     if issubclass(hint, enum.Enum):

@@ -50,6 +50,8 @@ def _values(population: Population, cls: Any, rows: Rows, name: str) -> Any:
     if isinstance(field.kind, kinds.Reference):
         targets = np.asarray(population.columns[field.key].values)[rows]
         return pd.Series(np.asarray(population.ids)[targets], dtype="Int64").mask(targets == 0).array
+    if isinstance(field.kind, kinds.Group) and field.kind.optional:
+        return [getattr(population.agents[row], name) for row in row_numbers(rows).tolist()]
     values = field.read(population, rows)
     if field.parts:
         return list(map(tuple, values.tolist()))

@@ -87,7 +87,7 @@ class Link:
         """Code that runs timers must cover every method that any other code, compiled or not, sets one for."""
         plan = self.kernel.plan
         if plan.timers or plan.runs_timers:
-            methods = self.model.schedule._methods
+            methods = self.model._event_queue()._methods
             if plan.runs_timers and not methods <= plan.timers:
                 return False
             methods |= plan.timers
@@ -180,11 +180,13 @@ class Link:
                 tag = next(words)
                 each = [[next(words) for _ in range(member.words)] for member in of.members]
                 return self._box(of.members[tag], iter(each[tag]))
-            case t.Tuple() | t.Table() | t.Range() | t.Deferred():
+            case t.Composite():
+                return of.python([self._box(item, words) for item in of.items])
+            case t.Table() | t.Range() | t.Deferred():
                 items = [self._box(item, words) for item in of.items]
                 if isinstance(of, t.Range):
                     return range(items[0], items[0] + items[1] * items[2], items[1])
-                return of.info(*items) if isinstance(of, t.Deferred) else (of.info or tuple)(items)
+                return of.info(*items) if isinstance(of, t.Deferred) else of.info(items)
         for _ in range(of.words):
             next(words)
         return _Opaque(str(of))

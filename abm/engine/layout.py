@@ -19,9 +19,10 @@ from abm.declarations import MISSING, class_attribute
 from abm.engine import block
 from abm.engine import types as t
 from abm.engine.markers import Component, Static
-from abm.engine.plan import Plan, buffer_form, contents, outline
+from abm.engine.plan import Plan, buffer_form, contents, is_tuple, outline
 from abm.engine.refusal import Unsupported
 from abm.engine.sources import is_library
+from abm.parameters import Parameter
 from abm.population import Views
 
 if TYPE_CHECKING:
@@ -43,6 +44,13 @@ class Slot(NamedTuple):
     word: int
     type: t.Type
     form: Any  # int, float or bool, or the kind that codes it
+
+
+class NamedItems(NamedTuple):
+    """What a named tuple on a part holds."""
+
+    cls: type
+    holdings: list[Any]
 
 
 class Layout:
@@ -143,6 +151,9 @@ class Layout:
         declared = owner._fields.get(name) if part == 0 else None
         if declared is not None and isinstance(declared.kind, kinds.Reference):
             return self._coded(part, name, declared.kind, self.agents_of(declared.kind.accepts))
+        if declared is not None and declared.optional and not isinstance(declared, Parameter):
+            if isinstance(maybe := kinds.or_none(declared.kind), kinds.Maybe):
+                return self._coded(part, name, maybe, t.INT)
         if isinstance(owner, Component) and name in owner._settled:
             plan.constants.append((part, name, value))
             return t.Bool(value)
@@ -163,10 +174,11 @@ class Layout:
             return array
         if isinstance(value, Views):
             return t.AgentsByRow(name == "living_agents")
-        if type(value) is tuple:
+        if is_tuple(type(value)):
             plan.outlines.append((part, name, outline(value)))
             items = self._new_part(part, name, value)
-            return [self.holding(items, i) for i in range(len(value))]
+            holdings = [self.holding(items, i) for i in range(len(value))]
+            return holdings if type(value) is tuple else NamedItems(type(value), holdings)
         if _can_be_part(value) or (owner is self.population and name == "columns"):
             for index, sample in enumerate(self.samples):
                 if sample is value:
@@ -215,6 +227,7 @@ def _can_be_part(value: Any) -> bool:
         return True
     if isinstance(value, mesa.Agent | enum.Enum) or not hasattr(value, "__dict__"):
         return False
-    functions = [f for base in type(value).__mro__ for f in vars(base).values() if inspect.isfunction(f)]
+    members = [item for base in type(value).__mro__ for item in vars(base).items()]
+    functions = [f for name, f in members if inspect.isfunction(f) and name[:2] != "__"]
     plain = type(value) is SimpleNamespace or class_attribute(type(value), "__new__") is vars(object)["__new__"]
-    return plain and not any(is_library(f.__code__.co_filename) and f.__name__[:2] != "__" for f in functions)
+    return plain and not any(is_library(f.__code__.co_filename) for f in functions)

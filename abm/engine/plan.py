@@ -11,9 +11,14 @@ import numpy as np
 from abm.kinds import Kind
 
 
+def is_tuple(cls: type) -> bool:
+    """A plain tuple, or a named one whose instances hold nothing else."""
+    return cls is tuple or (issubclass(cls, tuple) and hasattr(cls, "_fields") and not cls.__dictoffset__)
+
+
 def contents(part: Any) -> Any:
     """The mapping or sequence in which a part keeps what it holds."""
-    return part if type(part) in (tuple, dict) else vars(part)
+    return part if type(part) is dict or is_tuple(type(part)) else vars(part)
 
 
 def outline(value: Any) -> Any:
@@ -24,7 +29,7 @@ def outline(value: Any) -> Any:
         return type(value), value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable
     if type(value) is int:
         return int, -(2**63) <= value < 2**63
-    return (tuple, len(value)) if type(value) is tuple else type(value)
+    return (type(value), len(value)) if is_tuple(type(value)) else type(value)
 
 
 def buffer_form(array: Any) -> tuple[type, str, int, bool]:

@@ -25,12 +25,25 @@ _REFUSED = {
     "UNPACK_EX": "unpacks with a starred target",
     "DELETE_ATTR": "deletes an attribute",
     "DELETE_DEREF": "deletes a variable",
-    "DICT_MERGE": "passes on **keywords",
+    "DICT_UPDATE": "spreads one dict in another",
+    "MAP_ADD": "builds a dict item by item",
     "MATCH_CLASS": "matches on a class pattern (use isinstance)",
     "GET_YIELD_FROM_ITER": "uses yield from",
     "LOAD_BUILD_CLASS": "defines a class",
 }
 _CONVERSIONS = (None, str, repr, ascii)
+
+
+def build_dict(*keys_and_values: Any) -> Any:
+    """Stands for a dict display. The engine supplies it, and the next two."""
+
+
+def join_keywords(earlier: Any, later: Any) -> Any:
+    """Stands for `**later` in a call."""
+
+
+def call_with_keywords(callee: Any, arguments: Any, keywords: Any) -> Any:
+    """Stands for `callee(*arguments, **keywords)`."""
 
 
 def local_name(name: str) -> str:
@@ -89,6 +102,8 @@ def _substitute(instructions: Any) -> dict[int, tuple[str, Any]]:
             with_spec = old.opname == "FORMAT_WITH_SPEC" or (old.opname == "FORMAT_VALUE" and flags & 4)
             meanings[offset] = "format", _CONVERSIONS[flags & 3 if "VALUE" in old.opname else 0]
             put("BUILD_TUPLE", 2 if with_spec else 1, offset, old.next)
+        elif old.opname == "DICT_MERGE":
+            put("DICT_UPDATE", old.arg, offset, old.next)
         else:
             table[offset] = old
     instructions.table = table
@@ -187,6 +202,29 @@ class _Reader(interpreter.Interpreter):
     def op_LIST_EXTEND(self, inst: Any, target: str, value: str, extendvar: str, res: str) -> None:
         method = self.store(ir.Expr.getattr(self.get(target), "extend", self.loc), extendvar)
         self.store(ir.Expr.call(method, (self.get(value),), (), self.loc), res)
+
+    def _call_stand_in(self, function: Any, operands: list[str], result: str) -> None:
+        callee = self.store(
+            ir.Global(function.__name__, function, self.loc), self.current_scope.make_temp(self.loc).name
+        )
+        self.store(ir.Expr.call(callee, [self.get(name) for name in operands], (), self.loc), result)
+
+    def op_BUILD_MAP(self, inst: Any, items: list[tuple[str, str]], size: int, res: str) -> None:
+        self._call_stand_in(build_dict, [name for pair in items for name in pair], res)
+
+    def op_BUILD_CONST_KEY_MAP(self, inst: Any, keys: str, keytmps: list[str], values: list[str], res: str) -> None:
+        for key, name in zip(self.definitions[keys][0].value, keytmps, strict=True):
+            self.store(ir.Const(key, self.loc), name)
+        self.op_BUILD_MAP(inst, list(zip(keytmps, values, strict=True)), len(values), res)
+
+    def op_DICT_UPDATE(self, inst: Any, target: str, value: str, updatevar: str, res: str) -> None:
+        self._call_stand_in(join_keywords, [target, value], target)
+
+    def op_CALL_FUNCTION_EX(self, inst: Any, func: str, vararg: str, varkwarg: str | None, res: str) -> None:
+        if varkwarg is None:
+            super().op_CALL_FUNCTION_EX(inst, func, vararg, varkwarg, res)
+        else:
+            self._call_stand_in(call_with_keywords, [func, vararg, varkwarg], res)
 
     def op_SET_UPDATE(self, inst: Any, target: str, value: str, updatevar: str, res: str) -> None:
         self.store(self.get(value), target)  # only seen where Python fills a new set from a constant one

@@ -13,7 +13,7 @@ import numpy as np
 
 from abm.declarations import MISSING
 from abm.engine import porter
-from abm.engine.plan import Plan, buffer_form, outline
+from abm.engine.plan import Plan, buffer_form, is_tuple, outline
 from abm.engine.porter import Do, Find, Step
 from abm.errors import RemovedAgentError
 
@@ -64,7 +64,7 @@ class Transfer:
 
     def _held(self, part: int, name: Any) -> tuple[Find, int, int]:
         holder = ~(place_of(part) + 1)
-        return (Find.INDEX, holder, name) if self._classes[part] is tuple else (Find.ITEM, holder, self._address(name))
+        return (Find.INDEX, holder, name) if is_tuple(self._classes[part]) else (Find.ITEM, holder, self._address(name))
 
     def _in_mapping(self, mapping: Any, name: str) -> tuple[Find, int, int]:
         behind = gc.get_referents(mapping)[0] if type(mapping) is MappingProxyType else mapping
@@ -93,14 +93,14 @@ class Transfer:
 
     @functools.cached_property
     def _tuple_lengths(self) -> dict[tuple[int, Any], int]:
-        tuples = {(part, name) for part, name, cls in self.plan.parts if cls is tuple}
+        tuples = {(part, name) for part, name, cls in self.plan.parts if is_tuple(cls)}
         return {(part, name): shape[1] for part, name, shape in self.plan.outlines if (part, name) in tuples}
 
     def _part_steps(self) -> list[Step]:
         plan = self.plan
         steps = [Step(Do.PART, Find.INDEX, ~0, part, id(cls), place_of(part)) for part, cls in enumerate(plan.roots)]
         for index, (part, name, cls) in enumerate(plan.parts, len(plan.roots)):
-            do = Do.TUPLE if cls is tuple else Do.DICT if cls is dict else Do.PART
+            do = Do.TUPLE if is_tuple(cls) else Do.DICT if cls is dict else Do.PART
             length = self._tuple_lengths.get((part, name), 0)
             steps.append(Step(do, *self._held(part, name), id(cls), place_of(index), size=length))
         steps += [Step(Do.ALIAS, *self._held(part, name), place=place_of(other)) for part, name, other in plan.aliases]

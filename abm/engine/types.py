@@ -188,8 +188,20 @@ class Record(Type):
         super().__init__(self.items, info)
 
 
-class Tuple(Record):
+class Composite(Record):
+    """A value that cannot change. Two with the same `info` merge item by item."""
+
+    def python(self, items: list[Any]) -> Any:
+        raise NotImplementedError
+
+
+class Tuple(Composite):
+    """`info` is its class, if that is a named tuple."""
+
     noun = "a tuple"
+
+    def python(self, items: list[Any]) -> Any:
+        return tuple.__new__(self.info or tuple, items)
 
 
 class Table(Record):
@@ -321,8 +333,8 @@ def merged(a: Type, b: Type) -> Type | None:
     if isinstance(a, List) and isinstance(b, List) and a.element == b.element:
         # Widening must reach every place that may have made the list, or none.
         return List(a.element, a.origins | b.origins if a.origins and b.origins else frozenset())
-    if isinstance(a, Tuple) and isinstance(b, Tuple) and len(a.items) == len(b.items):
-        return Tuple(map(unify, a.items, b.items))
+    if isinstance(a, Composite) and type(b) is type(a) and (a.info, len(a.items)) == (b.info, len(b.items)):
+        return type(a)(map(unify, a.items, b.items), a.info)
     if isinstance(a, Bound) and isinstance(b, Bound) and a.info == b.info:
         receiver = merged(a.items[0], b.items[0])
         return None if receiver is None else Bound([receiver], a.info)

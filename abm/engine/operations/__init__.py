@@ -9,7 +9,11 @@ from abm.engine.operations import (
     events,
     framework,
     hinting,
+    mappings,
     mathematics,
+    numpy_functions,
+    operators,
+    records,
     scanning,
     speculating,
 )
@@ -22,7 +26,11 @@ __all__ = [
     "events",
     "framework",
     "hinting",
+    "mappings",
     "mathematics",
+    "numpy_functions",
+    "operators",
+    "records",
     "scanning",
     "speculating",
 ]

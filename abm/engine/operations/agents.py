@@ -70,9 +70,17 @@ def _column(e: Emitter, field: Field) -> Any:
 
 def _read_field(e: Emitter, agent: Value, field: Field) -> Value:
     if field.parts:
-        return e.pack(t.Tuple, [_read_field(e, agent, part) for part in field.parts])
-    column = _column(e, field)
-    return Value(storing.type_of(e, field.kind), storing.read(e, column, agent.ir))
+        return _read_parts(e, agent, field)
+    return storing.value_of(e, field.kind, storing.read(e, _column(e, field), agent.ir))
+
+
+def _read_parts(e: Emitter, agent: Value, field: Field, *earlier: Value) -> Value:
+    if earlier and earlier[-1].type == t.NONE:
+        return earlier[-1]
+    if len(earlier) == len(field.parts):
+        return e.pack(t.Tuple, earlier)
+    part = _read_field(e, agent, field.parts[len(earlier)])
+    return e.split(lambda one: _read_parts(e, agent, field, *earlier, one), part)
 
 
 def _write_field(e: Emitter, agent: Value, field: Field, value: Value) -> Value:
@@ -86,13 +94,20 @@ def _write_field(e: Emitter, agent: Value, field: Field, value: Value) -> Value:
             storing.write(e, column, agent.ir, one.ir)
         return t.known(None)
 
+    def fit_part(kind: kinds.Kind, item: Value) -> Value:
+        if isinstance(kind, kinds.Maybe):  # all the parts are None, or none is
+            item = storing.fit(e, kind.inner, item, reject)
+        return storing.fit(e, kind, item, reject)
+
     def store_parts(one: Value) -> Value:
+        if one.type == t.NONE and isinstance(field.kind, kinds.Group) and field.kind.optional:
+            return store(*(storing.fit(e, part.kind, one, reject) for part in field.parts))
         if one.type == t.NONE or (isinstance(one.type, t.Tuple) and len(one.type.items) != len(columns)):
             return reject()
         if not isinstance(one.type, t.Tuple):
             raise Unsupported(f"stores {one.type} in {field.name}, which holds a tuple")
         pairs = zip(field.parts, e.unpack(one), strict=True)
-        return e.split(store, *(storing.fit(e, part.kind, item, reject) for part, item in pairs))
+        return e.split(store, *(fit_part(part.kind, item) for part, item in pairs))
 
     return e.split(store_parts, value) if field.parts else e.split(store, storing.fit(e, field.kind, value, reject))
 
@@ -107,7 +122,8 @@ def _meaning(e: Emitter, cls: type, name: str, after: type | None = None) -> Any
     e.layout.class_attribute(base, name)
     columns = tuple(part.key for part in field.parts or [field])
     # Fields that share columns may still take different agents, or members of different enums.
-    return columns, getattr(field.kind, "targets", None), getattr(field.kind, "options", None)
+    kind = getattr(field.kind, "inner", field.kind)
+    return columns, getattr(kind, "targets", None), getattr(kind, "options", None)
 
 
 def _undeclared(cls: type, name: str) -> Unsupported:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from abm import kinds
 from abm.declarations import MISSING
 from abm.engine import types as t
-from abm.engine.layout import Slot
+from abm.engine.layout import NamedItems, Slot
 from abm.engine.markers import Static
 from abm.engine.operations import comparisons, constants, numpy_values, storing, twins
 from abm.engine.operations.protocols import get_attribute, length, rule_for, run, set_attribute, truth
@@ -59,7 +59,11 @@ def assign_through(e: Emitter, receiver: Value, found: Any, value: Value, name: 
 
 def held_value(e: Emitter, holding: Any) -> Value:
     if isinstance(holding, Slot):
+        if isinstance(holding.form, kinds.Maybe):
+            return storing.value_of(e, holding.form, e.word(holding.word))
         return Value(holding.type, e.word(holding.word, holding.type.llvm))
+    if isinstance(holding, NamedItems):
+        return e.pack(t.Tuple, [held_value(e, item) for item in holding.holdings], holding.cls)
     if isinstance(holding, list):
         return e.pack(t.Tuple, [held_value(e, item) for item in holding])
     return t.known(holding.known) if isinstance(holding, t.Bool) else t.nothing(holding)
@@ -100,6 +104,8 @@ def _set_part_attribute(e: Emitter, part: Value, value: Value, name: str) -> Val
         if t.unify(slot.type, value.type) != slot.type:
             raise Unsupported(f"stores {value.type} in {name}, which holds {slot.type} {advice}")
         fitted = e.convert(value, slot.type)
+    elif isinstance(slot.form, kinds.Maybe):
+        fitted = storing.fit(e, slot.form, value, reject)
     else:
         if declared.optional and t.NONE in t.members_of(value.type) and not isinstance(slot.type, t.AgentType):
             raise Unsupported(f"stores None in {name}, which holds {slot.type}")

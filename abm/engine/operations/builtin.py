@@ -11,7 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 from abm.engine import host
 from abm.engine import types as t
-from abm.engine.operations import agents, calls, comparisons, mathematics, numbers, storing, syntax, twins
+from abm.engine.operations import (
+    agents,
+    calls,
+    comparisons,
+    mappings,
+    mathematics,
+    numbers,
+    records,
+    storing,
+    syntax,
+    twins,
+)
 from abm.engine.operations.protocols import get_attribute, implements, length, run, set_attribute, truth
 from abm.engine.refusal import Unsupported
 from abm.engine.types import FLOAT, INT, Value
@@ -28,6 +39,7 @@ _CLASSES: dict[Any, type] = {
     t.Tuple: tuple,
     t.List: list,
     t.Range: range,
+    mappings.Dict: dict,
 }
 
 
@@ -75,7 +87,7 @@ def _tuple(e: Emitter, items: Value, /) -> Value:
             return e.fail(tuple, one)
         if not isinstance(one.type, t.Tuple):
             raise Unsupported(f"makes a tuple of {one.type}, whose length is not fixed")
-        return one
+        return e.pack(t.Tuple, e.unpack(one))
 
     return e.split(apply, items)
 
@@ -148,7 +160,7 @@ def _found_or(e: Emitter, found: Value, default: Value | None, python: Any) -> V
 
 @implements(next)
 def _next(e: Emitter, items: Value, default: Value | None = None, /) -> Value:
-    if not isinstance(items.type, t.Generator):
+    if not isinstance(items.type, t.Generator) and getattr(items.type, "info", None) not in (map, filter):
         raise Unsupported(f"calls next on {items.type}")
     return _found_or(e, run(e, twins.first, items), default, lambda: next(iter(())))
 
@@ -162,6 +174,8 @@ def _class_of(of: t.Type) -> Any:
         case t.Constant():
             return type(of.value)
         case t.Table():
+            return of.info
+        case t.Tuple() | records.Instance() if of.info is not None:
             return of.info
     if type(of) not in _CLASSES:
         raise Unsupported(f"asks for the class of {of}")

@@ -19,13 +19,17 @@ from abm.engine.operations import (
     attributes,
     comparisons,
     constants,
+    mappings,
     numbers,
     numpy_values,
+    operators,
+    records,
     storing,
     syntax,
     twins,
 )
 from abm.engine.operations.protocols import call, get_attribute, implements, rule_for
+from abm.engine.reading import call_with_keywords
 from abm.engine.refusal import Unsupported
 from abm.engine.source import Source
 from abm.engine.types import Value
@@ -59,6 +63,15 @@ def call_values(
         return call(e, callee, arguments[:-1] + e.unpack(last), named)
 
     return e.split(spread, arguments[-1])
+
+
+@implements(call_with_keywords)
+def _call_with_keywords(e: Emitter, callee: Value, arguments: Value, keywords: Value) -> Value:
+    def apply(one: Value) -> Value:
+        named = mappings.as_keywords(e, one)
+        return call_values(e, callee, arguments, *named.values(), keywords=tuple(named), starred=True)
+
+    return e.split(apply, keywords)
 
 
 def make_function(e: Emitter, *captured: Value, code: types.CodeType) -> Value:
@@ -109,6 +122,8 @@ def _call_constant(e: Emitter, callee: Value, arguments: list[Value], keywords: 
         except TypeError:
             raise Unsupported(f"calls {function.__name__} with those arguments") from None
         return rule(e, *arguments, **keywords)
+    if isinstance(function, operator.attrgetter | operator.itemgetter) and len(arguments) == 1 and not keywords:
+        return operators.apply_getter(e, function, arguments[0])
     if isinstance(function, type):
         return _call_class(e, function, arguments, keywords)
     if getattr(function, "interpreted", False):
@@ -137,6 +152,8 @@ def _call_class(e: Emitter, cls: type, arguments: list[Value], keywords: Keyword
         return syntax.defer(e, with_keywords(cls, keywords), *arguments, *keywords.values())
     if issubclass(cls, enum.Enum) and not issubclass(cls, enum.Flag) and len(arguments) == 1 and not keywords:
         return e.split(lambda value: _member_with_value(e, cls, value), arguments[0])
+    if records.is_record(cls):
+        return records.create(e, cls, arguments, keywords)
     raise Unsupported(f"creates {attributes.library_name(cls)}")
 
 
@@ -182,9 +199,7 @@ def _bind(e: Emitter, source: Source, function: Any, arguments: list[Value], key
         if parameter.kind is parameter.VAR_POSITIONAL:
             values.append(e.pack(t.Tuple, given.get(name, ())))
         elif parameter.kind is parameter.VAR_KEYWORD:
-            if name in given:
-                raise Unsupported(f"calls {source.code.co_name}, which gathers **{name}")
-            values.append(t.known(_NO_KEYWORDS))
+            values.append(mappings.of_keywords(e, given.get(name, {})))
         elif name in given:
             values.append(given[name])
         elif parameter.kind is parameter.KEYWORD_ONLY:
@@ -193,9 +208,6 @@ def _bind(e: Emitter, source: Source, function: Any, arguments: list[Value], key
         else:
             values.append(constants.literal(e, parameter.default))
     return values
-
-
-_NO_KEYWORDS: dict[str, Any] = {}
 
 
 @implements(twins.fold)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from abm.engine import host
 from abm.engine import types as t
 from abm.engine.operations import numbers, numpy_values, twins
-from abm.engine.operations.protocols import get_attribute, run, truth
+from abm.engine.operations.protocols import Protocol, get_attribute, run, truth
 from abm.engine.refusal import Unsupported
 from abm.engine.types import FLOAT, I64, Value
 
@@ -24,6 +24,7 @@ _SYMBOLS = {
     operator.ge: ">=",
 }
 OPERATORS = {*_SYMBOLS, operator.is_, operator.is_not, operator.contains}
+keys_of = Protocol("looks for a key in {}")
 _ORDINARY = (t.Int, t.Float, t.Bool, t.Text, t.Member, t.AgentType, t.Tuple, t.List)
 
 
@@ -37,7 +38,9 @@ def negation(e: Emitter, value: Value) -> Value:
 def require_standard(e: Emitter, of: t.Type, *methods: str) -> None:
     """Refuse agents, enums and objects whose class has its own version of one of these special methods."""
     classes: Any = ()
-    if isinstance(of, t.AgentType | t.Part | t.Member):
+    if isinstance(of, t.Tuple) and of.info is not None:
+        classes = [of.info]
+    elif isinstance(of, t.AgentType | t.Part | t.Member):
         classes = of.classes if isinstance(of, t.AgentType) else [of.cls if isinstance(of, t.Part) else of.kind.options]
     for cls in classes:
         for method in methods:
@@ -73,7 +76,10 @@ def _identical(e: Emitter, a: Value, b: Value) -> Value:
     # Whether two equal numbers or strings are one object is an accident of the interpreter.
     singular = (t.Constant, t.Part, t.AgentType, t.Bool, t.Member)
     if any(isinstance(of, singular) and not t.is_text(of) for of in pair):
-        if t.NONE in pair or not any(isinstance(of, t.Deferred | t.Bound | t.Table | t.NumpyArray) for of in pair):
+        copies: tuple[type, ...] = (t.Deferred, t.Bound, t.Table, t.NumpyArray)
+        if any(isinstance(of, t.Constant | t.Part) for of in pair):  # which a record may be a copy of
+            copies += (t.Composite,)
+        if t.NONE in pair or not any(isinstance(of, copies) for of in pair):
             return t.known(a.type == b.type)
     raise Unsupported(f"compares {a.type} and {b.type} with `is` (use ==)")
 
@@ -147,6 +153,8 @@ def _holds_text(of: t.Type) -> bool:
 def _contains(e: Emitter, container: Value, wanted: Value) -> Value:
     if container.type == t.NONE:
         return e.fail(lambda items, item: item in items, container, wanted)
+    if type(container.type) in keys_of.rules:
+        container = keys_of(e, container, wanted)
     if isinstance(container.type, t.Tuple | t.Table):
 
         def search(items: list[Value]) -> Value:

@@ -17,6 +17,9 @@ from abm.declarations import MISSING
 from abm.engine import types as t
 from abm.engine.layout import NUMBER_TYPES
 from abm.engine.operations import numpy_values
+from abm.engine.operations.protocols import run
+from abm.engine.plan import is_tuple
+from abm.engine.reading import build_dict
 from abm.engine.refusal import Unsupported
 from abm.engine.types import I64, Value
 
@@ -34,13 +37,19 @@ def literal(e: Emitter, value: Any) -> Value:
     if isinstance(value, enum.Enum) and isinstance(kinds.kind_of(type(value)), kinds.Choice):
         member = t.Member(type(value))
         return Value(member, I64(member.kind.codes[value]))
-    if type(value) in (tuple, list, set, frozenset):
+    if type(value) in (list, set, frozenset, dict) or is_tuple(type(value)):
         if len(value) > _LONGEST:
             raise Unsupported(f"uses a constant of more than {_LONGEST} items (make it an array)")
-        if type(value) in (list, set) and not any(value is seen for seen, _ in e.layout.plan.snapshots):
+        if type(value) in (list, set, dict) and not any(value is seen for seen, _ in e.layout.plan.snapshots):
             e.layout.plan.snapshots.append((value, repr(value)))
+        if type(value) is dict:
+            return run(
+                e, build_dict, *(literal(e, one) for pair in value.items() for one in pair), distinct=t.known(True)
+            )
         items = [literal(e, item) for item in value]
-        return e.pack(t.Tuple, items) if type(value) is tuple else e.pack(t.Table, items, type(value))
+        if isinstance(value, tuple):
+            return e.pack(t.Tuple, items, None if type(value) is tuple else type(value))
+        return e.pack(t.Table, items, type(value))
     if isinstance(value, np.ndarray | np.generic):
         return numpy_values.from_numpy(e, value)
     if isinstance(value, mesa.Agent | mesa.Model):

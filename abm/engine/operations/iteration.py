@@ -1,4 +1,4 @@
-"""Loops. An iterator's `info` says what it walks: a sequence (None), agents, `reversed`, `enumerate` or `zip`."""
+"""Loops. An iterator's `info` says what it walks: a sequence (None), agents, or the built-in that made it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import operator
 from typing import TYPE_CHECKING, Any
 
 from abm.engine import types as t
-from abm.engine.operations import numbers, sequences
+from abm.engine.operations import numbers, sequences, twins
 from abm.engine.operations.protocols import call, element, get_attribute, implements, length, run, truth
 from abm.engine.refusal import Unsupported
 from abm.engine.types import I64, INT, Value
@@ -59,8 +59,12 @@ def advance(e: Emitter, subject: Value) -> Value:
             arguments = [t.known(info.cls), t.known(info.exact), Value(INT, index), parts[1]]
             index = call(e, get_attribute(e, parts[0], name="next_member"), arguments, {}).ir
         t.store_at(e.b, index, counter.ir)
-        if info is enumerate:
+        if info in (map, filter) and e.function.source.users and not _is_stable(parts[1].type):
+            raise Unsupported(f"gives {info.__name__} a lambda whose variables change (use a comprehension)")
+        if info in (enumerate, map):
             return advance(e, parts[0])
+        if info is filter:
+            return run(e, twins.skip_to_match, *parts)
         if info is zip:
             return _advance_together(e, parts[0], parts[1:])
         if isinstance(parts[0].type, t.Tuple | t.Table) and not parts[0].type.items:
@@ -100,6 +104,8 @@ def current(e: Emitter, subject: Value) -> Value:
         index = e.b.load(counter.ir, typ=I64)
         if isinstance(info, t.AgentQuery):
             return Value(e.layout.agents_of(lambda c: c is info.cls if info.exact else issubclass(c, info.cls)), index)
+        if info in (map, filter):
+            return e.split(lambda item: call(e, parts[1], [item], {}) if info is map else item, current(e, parts[0]))
         if info is enumerate:
             values = [numbers.binary(e, operator.add, parts[1], Value(INT, index)), current(e, parts[0])]
         elif info is zip:
@@ -120,7 +126,29 @@ def _enumerate(e: Emitter, iterable: Value, start: Value | None = None) -> Value
 @implements(zip)
 def _zip(e: Emitter, first: Value, /, *others: Value, strict: Value | None = None) -> Value:
     parts = [truth(e, strict or t.known(False)), *(iterate(e, one) for one in (first, *others))]
+    if any(_is_made_by(part.type, map, filter) for part in parts):
+        raise Unsupported("zips a map or filter (make a list of it first)")
     return e.split(lambda *each: _iterator(e, zip, I64(0), *each), *parts)
+
+
+@implements(map)
+def _map(e: Emitter, function: Value, items: Value, /) -> Value:
+    return e.split(lambda inner: _iterator(e, map, I64(0), inner, function), iterate(e, items))
+
+
+@implements(filter)
+def _filter(e: Emitter, function: Value, items: Value, /) -> Value:
+    if _is_made_by(items.type, map):  # whose function would be called twice for each item
+        raise Unsupported("filters a map (use a comprehension)")
+    return e.split(lambda inner: _iterator(e, filter, I64(0), inner, function), iterate(e, items))
+
+
+def _is_made_by(of: t.Type, *makers: type) -> bool:
+    return (isinstance(of, t.Iterator) and of.info in makers) or any(_is_made_by(item, *makers) for item in of.items)
+
+
+def _is_stable(function: t.Type) -> bool:
+    return all(of.info.stable for of in t.members_of(function) if isinstance(of, t.Closure))
 
 
 @implements(reversed)

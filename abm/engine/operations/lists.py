@@ -52,8 +52,8 @@ def _general(e: Emitter, of: Any) -> t.Type:
     """The element type for a value: wide enough that its like can be added later."""
     if isinstance(of, t.Union):
         return t.unify(*(_general(e, member) for member in of.members))
-    if isinstance(of, t.Tuple):
-        return t.Tuple(_general(e, item) for item in of.items)
+    if isinstance(of, t.Composite):
+        return type(of)((_general(e, item) for item in of.items), of.info)
     if isinstance(of, t.AgentType):
         return e.layout.any_agent
     if of.contains(t.Generator, t.Iterator, t.Closure):
@@ -178,8 +178,8 @@ _METHODS: dict[str, Any] = {
 }
 
 
-@get_attribute.of(t.List, t.Tuple, t.Table)
-def _method(e: Emitter, items: Value, name: str) -> Value:
+@get_attribute.of(t.List, t.Table)
+def method(e: Emitter, items: Value, name: str) -> Value:
     if name not in (_METHODS if isinstance(items.type, t.List) else ("index", "count")):
         raise get_attribute.refuse(items, name=name)
     return e.pack(t.Bound, [items], _METHODS[name])

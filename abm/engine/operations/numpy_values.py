@@ -22,6 +22,7 @@ from abm.engine.types import Value
 if TYPE_CHECKING:
     from abm.engine.emitter import Emitter
 
+WIDE = (np.float64, np.int64)
 _ARITHMETIC = (operator.add, operator.sub, operator.mul, operator.truediv, operator.floordiv, operator.mod)
 
 
@@ -47,7 +48,7 @@ def plain(e: Emitter, value: Value) -> Value:
     return e.split(lambda one: e.member(one, 0) if isinstance(one.type, t.NumpyScalar) else one, value)
 
 
-def _scalar(e: Emitter, number: Value, cls: type | None = None) -> Value:
+def scalar(e: Emitter, number: Value, cls: type | None = None) -> Value:
     cls = cls or (np.float64 if number.type == t.FLOAT else np.int64 if number.type == t.INT else np.bool_)
     return number if number.type == t.NEVER else e.pack(t.NumpyScalar, [number], cls)
 
@@ -55,17 +56,17 @@ def _scalar(e: Emitter, number: Value, cls: type | None = None) -> Value:
 def combine(e: Emitter, op: Any, a: Value, b: Value, compare: Any = None) -> Value:
     """Arithmetic, or with `compare` a comparison, in which one operand at least is a NumPy scalar."""
     operands = [plain(e, value) for value in (a, b)]
-    wide = all(v.type.info in (np.float64, np.int64) for v in (a, b) if isinstance(v.type, t.NumpyScalar))
+    wide = all(v.type.info in WIDE for v in (a, b) if isinstance(v.type, t.NumpyScalar))
     if not (wide and (compare or op in _ARITHMETIC) and all(numbers.is_number(v.type) for v in operands)):
         raise Unsupported(f"applies {op.__name__} to {a.type} and {b.type} (convert it with float or int first)")
     if op is operator.truediv or any(value.type == t.FLOAT for value in operands):
         operands = [Value(t.FLOAT, numbers.as_float(e, value)) for value in operands]  # as NumPy does
-    return _scalar(e, compare(e, *operands, op) if compare else numbers.binary(e, op, *operands))
+    return scalar(e, compare(e, *operands, op) if compare else numbers.binary(e, op, *operands))
 
 
 @truth.of(t.NumpyScalar)
-def _truth(e: Emitter, scalar: Value) -> Value:
-    return truth(e, e.member(scalar, 0))
+def _truth(e: Emitter, number: Value) -> Value:
+    return truth(e, e.member(number, 0))
 
 
 @length.of(t.NumpyArray)
@@ -80,9 +81,9 @@ def _attribute(e: Emitter, array: Value, name: str) -> Value:
 
 @element.of(t.NumpyArray)
 def _element(e: Emitter, array: Value, index: Any) -> Value:
-    return _scalar(e, element(e, e.member(array, 0), index), array.type.info.value.dtype.type)
+    return scalar(e, element(e, e.member(array, 0), index), array.type.info.value.dtype.type)
 
 
 @get_item.of(t.NumpyArray)
 def _get_item(e: Emitter, array: Value, index: Value) -> Value:
-    return _scalar(e, get_item(e, e.member(array, 0), plain(e, index)), array.type.info.value.dtype.type)
+    return scalar(e, get_item(e, e.member(array, 0), plain(e, index)), array.type.info.value.dtype.type)

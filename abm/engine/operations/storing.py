@@ -30,6 +30,15 @@ def type_of(e: Emitter, kind: kinds.Kind) -> t.Type:
     return by_class[type(kind)]
 
 
+def value_of(e: Emitter, kind: kinds.Kind, word: Any) -> Value:
+    """What a word that is stored for this kind stands for."""
+    if not isinstance(kind, kinds.Maybe):
+        return Value(type_of(e, kind), word)
+    of = type_of(e, kind.inner)
+    absent = e.b.icmp_signed("==", word, I64(kind.ABSENT))
+    return e.branch(absent, lambda: t.known(None), lambda: Value(of, e.b.bitcast(word, of.llvm)))
+
+
 def _cell(e: Emitter, array: t.Array, index: Any) -> tuple[Any, Any, str]:
     dtype = array.kind.dtype
     of = (F64 if dtype.itemsize == 8 else _F32) if dtype.kind == "f" else ir.IntType(8 * dtype.itemsize)
@@ -81,6 +90,8 @@ def fit(e: Emitter, kind: kinds.Kind, value: Value, reject: Callable[[], Value])
     """The value as a field of this kind holds it. `reject` raises for one that does not fit."""
 
     def apply(one: Value) -> Value:
+        if isinstance(kind, kinds.Maybe):
+            return _fit_maybe(e, kind, one, reject)
         outcome = _fit(e, kind, one)
         if outcome is None:
             if isinstance(one.type, _CANNOT_MISLEAD) or one.type == t.NONE or t.is_text(one.type):
@@ -92,6 +103,17 @@ def fit(e: Emitter, kind: kinds.Kind, value: Value, reject: Callable[[], Value])
         return Value(type_of(e, kind), word)
 
     return e.split(apply, numpy_values.plain(e, value))
+
+
+def _fit_maybe(e: Emitter, kind: kinds.Maybe, value: Value, reject: Callable[[], Value]) -> Value:
+    """Its code, which `value_of` reads."""
+
+    def code(fitted: Value) -> Value:
+        word = e.b.bitcast(fitted.ir, I64)
+        e.unless(e.b.icmp_signed("!=", word, I64(kind.ABSENT)), reject)
+        return Value(t.INT, word)
+
+    return t.known(kind.ABSENT) if value.type == t.NONE else e.split(code, fit(e, kind.inner, value, reject))
 
 
 def _fit(e: Emitter, kind: kinds.Kind, value: Value) -> tuple[Any, Any] | None:

@@ -103,6 +103,33 @@ def first(items: Any) -> Any:
     return fold(items, None, _first, _as_is)
 
 
+def skip_to_match(iterator: Any, test: Any) -> bool:
+    for item in iterator:  # noqa: SIM110
+        if item if test is None else test(item):
+            return True
+    return False
+
+
+def _pairwise_sum(items: Any, start: int, count: int) -> Any:
+    """Floats, added in NumPy's order."""
+    if count > 128:
+        half = count // 2 - count // 2 % 8
+        return _pairwise_sum(items, start, half) + _pairwise_sum(items, start + half, count - half)
+    total, end = -0.0, start + count - count % 8
+    if count >= 8:
+        lanes = [items[start + i] for i in range(8)]
+        for i in range(start + 8, end):
+            lanes[(i - start) % 8] += items[i]
+        total = ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3])) + ((lanes[4] + lanes[5]) + (lanes[6] + lanes[7]))
+    for i in range(end, start + count):
+        total += items[i]
+    return total
+
+
+def numpy_sum(items: Any) -> Any:
+    return 0.0 + _pairwise_sum([float(item) for item in items], 0, len(items))
+
+
 def _append(target: Any, item: Any) -> Any:
     target.append(item)
     return target
