@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,14 +13,16 @@ from numpy.typing import NDArray
 from abm import kinds
 from abm.declarations import MISSING, resolve_hint
 from abm.errors import FieldError, RemovedAgentError
+from abm.field_list import FieldList
+from abm.list_store import ListColumn, store_for
+from abm.population import Column, ObjectColumn
 
 if TYPE_CHECKING:
     from abm.agent import Agent
     from abm.population import Population, Rows
 
 
-def is_per_agent(value: Any) -> bool:
-    return isinstance(value, Sequence | np.ndarray | pd.Series | pd.Index) and not isinstance(value, str)
+is_per_agent = kinds.is_sequence
 
 
 class Field:
@@ -40,7 +41,8 @@ class Field:
 
     @cached_property
     def kind(self) -> kinds.Kind:
-        return kinds.kind_of(resolve_hint(self.owner, self.name, self.declared_default))
+        hint = resolve_hint(self.owner, self.name, self.declared_default)
+        return kinds.field_kind(hint, self.name, optional=self.declared_default is None)
 
     @cached_property
     def default(self) -> Any:
@@ -71,6 +73,11 @@ class Field:
         self._members = self.kind.members if isinstance(self.kind, kinds.Choice) else None
         return [stored for part in self.parts for stored in part.prepare()] or [self]
 
+    def new_column(self, population: Population) -> Column:
+        if isinstance(self.kind, kinds.ListOf):
+            return ListColumn(store_for(self.kind, population))
+        return (ObjectColumn if self.kind is kinds.OBJECT else Column)(self.kind, population.capacity)
+
     def __get__(self, agent: Agent | None, owner: type | None = None) -> Any:
         if agent is None:
             return self.default
@@ -89,6 +96,8 @@ class Field:
         population, row = agent._population, agent._row
         if population.tags[row] <= 0:
             raise RemovedAgentError(f"{agent} has been removed, so it has no {self.name}")
+        if type(value) is FieldList and value is self.__get__(agent):  # as after `+=`
+            return
         value = self.kind.fit(value, self.where)
         if self._key is None:
             for part, item in zip(self.parts, value or [None] * len(self.parts), strict=True):
@@ -115,6 +124,14 @@ class Field:
                 raise self.kind.misfit(value[0], self.where)
             pairs = zip(self.parts, columns, strict=True)
             return {part.key: part.encode_for(count, item, population)[part.key] for part, item in pairs}
+        if isinstance(kind := self.kind, kinds.ListOf):
+            if not (is_per_agent(value) and kind.is_list_of_lists(value)):
+                lists = [kind.fit(value, self.where)] * count
+            elif len(value) == count:
+                lists = [kind.fit(each, self.where) for each in value]
+            else:
+                raise FieldError(f"{self.where} was given {len(value)} lists for {count} agents")
+            return {self.key: store_for(kind, population).add_many(lists)}
         if is_per_agent(value) and len(value) == count:
             values = value.to_numpy() if isinstance(value, pd.Series | pd.Index) else value
             return {self.key: self.kind.encode_many(values, population, self.where)}

@@ -10,16 +10,24 @@ import reprlib
 import struct
 import types
 import typing
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import mesa
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from abm.errors import FieldError, RemovedAgentError
 
 if TYPE_CHECKING:
     from abm.population import Population
+
+
+def is_sequence(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence | pd.Series | pd.Index) and not isinstance(value, str)
 
 
 class Kind:
@@ -203,12 +211,16 @@ class Reference(Kind):
         names = " or ".join(target if isinstance(target, str) else target.__name__ for target in targets)
         self.key = "agent"
         self.description = f"an agent of class {names}, or None"
+        self._fitting: set[type] = {types.NoneType}
 
     def accepts(self, cls: type) -> bool:
         return any(base in self.targets or base.__name__ in self.targets for base in cls.__mro__)
 
     def fit(self, value: Any, where: str) -> Any:
-        if value is None or (isinstance(value, mesa.Agent) and self.accepts(type(value))):
+        if type(value) in self._fitting:
+            return value
+        if isinstance(value, mesa.Agent) and self.accepts(type(value)):
+            self._fitting.add(type(value))
             return value
         raise self.misfit(value, where)
 
@@ -284,6 +296,47 @@ class Group(Kind):
         return tuple(part.fit(value[i], f"{where}[{i}]") for i, part in enumerate(self.present))
 
 
+class ListOf(Kind):
+    """The list in the field `name`, stored as its handle in that field's `ListStore`."""
+
+    dtype = np.dtype(np.int32)
+    coded = True
+
+    def __init__(self, item: Kind, name: str, on_model: bool = False) -> None:
+        self.item, self.name, self.on_model = item, name, on_model
+        self.grouped = isinstance(item, Group)
+        self.parts = item.parts if isinstance(item, Group) else [item]
+        keys = [part.description if isinstance(part, Reference) else part.key for part in self.parts]
+        self.key = f"list[{tuple(keys) if self.grouped else keys[0]}]"
+        self.home = f"{'model.' * on_model}{name}: {self.key}"  # the key of its store
+        self.description = "a list"
+        self.zero = []
+        self._where = f"an item of {name}"
+
+    def checked(self, items: Iterable[Any]) -> list[Any]:
+        return [self.item.fit(item, self._where) for item in items]
+
+    def fit(self, value: Any, where: str) -> Any:
+        if not is_sequence(value):
+            raise self.misfit(value, where)
+        return self.checked(value)
+
+    def is_list_of_lists(self, values: Any) -> bool:
+        """Whether this sequence has a list for each agent, rather than the items of one list."""
+        first: Any = next(iter(values), None)
+        return is_sequence(first) and (not self.grouped or not len(first) or is_sequence(next(iter(first))))
+
+    def encode(self, value: Any, population: Population) -> int:
+        return population.list_stores[self.home].add(value)
+
+    def decode(self, code: Any, population: Population) -> Any:
+        return population.list_stores[self.home].view(code)
+
+    def decode_many(self, codes: NDArray[Any], population: Population) -> NDArray[Any]:
+        store = population.list_stores[self.home]
+        return np.fromiter((store.read(store.starts[code], store.sizes[code]) for code in codes), object, len(codes))
+
+
 OBJECT, TEXT = Kind(), Text()
 
 
@@ -327,6 +380,18 @@ def kind_of(hint: Any) -> Kind:
     if hint in (bool, int, float) or hint in np.sctypeDict.values():
         return number_kind(np.dtype(hint))
     return OBJECT
+
+
+def field_kind(hint: Any, name: str, optional: bool, on_model: bool = False) -> Kind:
+    """As `kind_of`, with lists of single values or of tuples of them. A list that may be None is any object."""
+    if typing.get_origin(hint) is not list or len(typing.get_args(hint)) != 1 or optional:
+        return kind_of(hint)
+    [item] = typing.get_args(hint)
+    grouped = typing.get_origin(item) is tuple
+    parts = [kind_of(part) for part in (typing.get_args(item) if grouped else [item])]
+    if not parts or any(part is OBJECT or isinstance(part, Group) for part in parts):
+        return OBJECT
+    return ListOf(Group(parts) if grouped else parts[0], name, on_model)
 
 
 def _names_an_agent(target: Any, base: Any = mesa.Agent) -> bool:

@@ -23,7 +23,7 @@ from abm.declarations import MISSING
 from abm.discovery import agent_classes_of
 from abm.engine.runner import Runner
 from abm.errors import DefinitionError, ParameterError
-from abm.model_fields import read_model_fields
+from abm.model_fields import assigned_list, read_model_fields
 from abm.parameters import ModelField, Parameter, unknown_parameter
 from abm.population import Population, row_numbers
 from abm.randomness import Random
@@ -129,6 +129,8 @@ class Model(HasTimers, mesa.Model):
             elif name not in state and (hasattr(type(self), name) or field.kind is not kinds.OBJECT):
                 default = getattr(type(self), name, field.kind.zero)
                 setattr(self, name, copy.copy(default) if isinstance(default, _MUTABLE) else default)
+            elif field.is_list:
+                setattr(self, name, list(state[name]))
         for cls in agent_classes_of(type(self)):
             population.enrol(cls)
         self.setup()
@@ -141,7 +143,8 @@ class Model(HasTimers, mesa.Model):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._fields:
-            value = self._fields[name].check(value)
+            field = self._fields[name]
+            value = assigned_list(field, self.__dict__, value) if field.is_list else field.check(value)
         if isinstance(value, _FROM_NUMPY):
             value = with_python_numbers(value)
         elif isinstance(value, Space):

@@ -2,8 +2,12 @@
 
 import dataclasses
 from collections.abc import Collection
+from typing import Any, cast
 
+from abm import kinds
 from abm.declarations import MISSING, declared_names, refuse_clash, refuse_method_clash
+from abm.field_list import FieldList
+from abm.list_store import store_for
 from abm.parameters import ModelField, Parameter
 
 _PARTS = ("space", "schedule", "color_by")  # annotating these only informs type checkers
@@ -29,6 +33,17 @@ def read_model_fields(cls: type, root: type, reserved: Collection[str]) -> dict[
         if isinstance(getattr(cls, name, None), Parameter):
             setattr(cls, name, field.default)
     return fields
+
+
+def assigned_list(field: ModelField, state: dict[str, Any], value: Any) -> Any:
+    """What a model with this state holds once a list field is assigned: a copy, unless it is the field's own list."""
+    if type(value) is FieldList and value is state.get(field.name):
+        return value
+    items = field.check(value)
+    if "_population" not in state:  # set before `super().__init__()`, which sets it again
+        return items
+    store = store_for(cast("kinds.ListOf", field.kind), state["_population"])
+    return store.view(store.add(items))
 
 
 def _read_body(base: type, inherited: dict[str, ModelField]) -> dict[str, ModelField]:

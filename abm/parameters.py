@@ -56,7 +56,11 @@ class ModelField:
     @cached_property
     def kind(self) -> kinds.Kind:
         others = [hint for hint in kinds.alternatives(self.hint) if hint is not types.NoneType]
-        return kinds.kind_of(others[0] if len(others) == 1 else self.hint)
+        return kinds.field_kind(others[0] if len(others) == 1 else self.hint, self.name, self.optional, on_model=True)
+
+    @cached_property
+    def is_list(self) -> bool:
+        return isinstance(self.kind, kinds.ListOf)
 
     @cached_property
     def _accepted(self) -> list[Any]:

@@ -19,6 +19,7 @@ from abm.memory import require_memory
 
 if TYPE_CHECKING:
     from abm.agent import Agent
+    from abm.list_store import ListStore
     from abm.model import Model
     from abm.spaces.base import Space
 
@@ -119,6 +120,7 @@ class Population(Component):
         self.classes: tuple[type[Agent], ...] = ()
         self.columns: dict[str, Column] = {}
         self.all_columns: tuple[Column, ...] = ()
+        self.list_stores: dict[str, ListStore] = {}
         self.rows = 1
         self.capacity = 256  # which spares a short run of events the call back to Python
         self.next_id = 1
@@ -159,8 +161,7 @@ class Population(Component):
             for field in cls._fields.values():
                 for part in field.prepare():
                     if part.key not in self.columns:
-                        make = ObjectColumn if part.kind is kinds.OBJECT else Column
-                        self.columns[part.key] = make(part.kind, self.capacity)
+                        self.columns[part.key] = part.new_column(self)
                         for keeper in self.keepers:
                             keeper._add_column(part.key, self.columns[part.key])
             self.classes += (cls,)
@@ -299,6 +300,9 @@ class Population(Component):
         references = [column for column in self.all_columns if column.refers]
         for column in references:
             keep[np.asarray(column.values)[: self.rows][alive]] = True
+        listed = [rows for store in self.list_stores.values() for rows in store.tidy(alive)]
+        for rows in listed:
+            keep[rows] = True
         for value in vars(self.model).values():
             if isinstance(value, self.classes) and value._population is self:
                 keep[value._row] = True
@@ -310,6 +314,8 @@ class Population(Component):
         self._resize(kept, min(self.capacity, 2 * (len(kept) + self._removals_to_bear())))
         for column in references:
             renumber(column.values, self.rows, new_rows)
+        for rows in listed:
+            rows[:] = new_rows.take(rows)
         for keeper in self.keepers:
             keeper._renumber(new_rows)
         views = [agent for agent in self.agents.values() if agent is not None]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from abm import kinds
+from abm.field_list import FieldList
 from abm.population import Population, Rows, row_numbers
 
 # For each class that has agents, its columns by name.
@@ -22,6 +23,8 @@ def detached(value: Any) -> Any:
         return value
     if isinstance(value, mesa.Agent):
         return value.unique_id
+    if type(value) is FieldList:
+        value = value.copy()
     if type(value) in (list, tuple, set):
         return type(value)(map(detached, value))
     if type(value) is dict:
@@ -55,7 +58,7 @@ def _values(population: Population, cls: Any, rows: Rows, name: str) -> Any:
     values = field.read(population, rows)
     if field.parts:
         return list(map(tuple, values.tolist()))
-    return list(map(detached, values)) if field.kind is kinds.OBJECT else values
+    return list(map(detached, values)) if field.kind is kinds.OBJECT or isinstance(field.kind, kinds.ListOf) else values
 
 
 def agent_frame(parts: AgentSnapshot) -> pd.DataFrame:

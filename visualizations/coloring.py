@@ -210,6 +210,6 @@ def color_fields(model: Model) -> list[str]:
         field.name: None
         for cls in model._population.classes
         for field in cls._fields.values()
-        if not isinstance(field.kind, kinds.Group | kinds.Reference)
+        if not isinstance(field.kind, kinds.Group | kinds.ListOf | kinds.Reference)
     }
     return [*usable, BY_CLASS]

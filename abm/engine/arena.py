@@ -1,6 +1,6 @@
 """Memory for lists in compiled code.
 
-A list cannot be stored in a field, so it dies with the rule that made it. Memory is therefore taken by
+A field takes a copy of a list, so a list dies with the rule that made it. Memory is therefore taken by
 moving a pointer, and given back by restoring it; nothing counts references.
 """
 
@@ -30,6 +30,11 @@ def allocate(e: Emitter, words: Any) -> Any:
     start = e.word(block.ARENA_TOP, POINTER)
     e.set_word(block.ARENA_TOP, e.offset(start, words))
     return start
+
+
+def pin(e: Emitter, handle: Any) -> None:
+    """Keep a field's list from being dropped, for as long as a list that was made here would last."""
+    e.store(e.b.or_(handle, I64(block.PIN)), allocate(e, I64(1)), REGION)
 
 
 def mark(e: Emitter) -> tuple[Any, Any]:

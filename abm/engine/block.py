@@ -13,5 +13,7 @@ FIRST_FREE = PAYLOAD.stop
 # What a compiled function returns, besides 0 for success and a site's number for an error there.
 PYTHON_RAISED = -1
 
+PIN = 0x7FF5_A9E1 << 32  # above a handle, marks a word of the arena as a pin
+
 # Callbacks that are not sites.
 GROW_ARENA, CHECK_SIGNALS = -1, -2

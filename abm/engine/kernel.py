@@ -172,6 +172,10 @@ class Link:
                 return of.info(self._box(of.items[0], words))
             case t.AgentQuery():
                 return self.model.agents_by_type[of.cls] if of.exact else self.model.agents
+            case t.FieldList():
+                return of.kind.decode(next(words), population)
+            case t.Pins():
+                return self._pins()
             case t.List():
                 data, length = _words_at(next(words), 2)
                 elements = iter(_words_at(data, length * of.element.words))
@@ -190,6 +194,17 @@ class Link:
         for _ in range(of.words):
             next(words)
         return _Opaque(str(of))
+
+    def _pins(self) -> list[int]:
+        """Other words may look like pins, which only keeps a list for longer."""
+        handles: list[int] = []
+        for chunk in self._chunks:
+            is_last = chunk[0] == self.ints[block.ARENA_END]
+            words = np.asarray(chunk)[: (self.ints[block.ARENA_TOP] - _start_of(chunk)) // 8 if is_last else None]
+            handles += np.unique(words[words >> 32 == block.PIN >> 32] - block.PIN).tolist()
+            if is_last:
+                break
+        return handles
 
     def _add_frames(self, error: BaseException) -> None:
         """Give the error the frames that it would have passed through in the interpreter."""

@@ -22,13 +22,16 @@ from abm.engine.markers import Component, Static
 from abm.engine.plan import Plan, buffer_form, contents, is_tuple, outline
 from abm.engine.refusal import Unsupported
 from abm.engine.sources import is_library
+from abm.errors import FieldError
+from abm.field_list import FieldList
 from abm.parameters import Parameter
-from abm.population import Views
+from abm.population import Population, Views
 
 if TYPE_CHECKING:
     from abm.model import Model
 
 NUMBER_TYPES: dict[type, t.Type] = {int: t.INT, float: t.FLOAT, bool: t.BOOL}
+LISTS_THAT_COMPILE = "a list field is a list[...] of bools, numbers, strs, enums, agents or tuples of these"
 
 
 class NewClass(Exception):
@@ -53,6 +56,21 @@ class NamedItems(NamedTuple):
     holdings: list[Any]
 
 
+class _OwnList(kinds.Kind):
+    """Codes the list in a model's field as the handle that it already has."""
+
+    def __init__(self, kind: kinds.ListOf) -> None:
+        self.kind = kind
+
+    def encode(self, value: Any, population: Population) -> int:
+        if type(value) is not FieldList or value._store is not population.list_stores[self.kind.home]:
+            raise FieldError(f"{self.kind.name} was not set by assignment")
+        return value._handle
+
+    def decode(self, code: Any, population: Population) -> Any:
+        return self.kind.decode(code, population)
+
+
 class Layout:
     def __init__(self, model: Model, driver: Any) -> None:
         self.population = model._population
@@ -62,6 +80,7 @@ class Layout:
         self.model, self.driver = t.Part(0, type(model)), t.Part(1, type(driver))
         self.tags = {cls: tag for tag, cls in enumerate(self.plan.classes, 1)}
         self.any_agent = t.AgentType(self.plan.classes)
+        self.replaced_lists: set[str] = set()  # the list fields that rules assign to
         self._holdings: dict[tuple[int, Any], Any] = {}
         self._watched: dict[Any, Any] = {}
         self._live: dict[Any, int] = {}
@@ -154,6 +173,8 @@ class Layout:
         if declared is not None and declared.optional and not isinstance(declared, Parameter):
             if isinstance(maybe := kinds.or_none(declared.kind), kinds.Maybe):
                 return self._coded(part, name, maybe, t.INT)
+        if declared is not None and declared.is_list and type(value) is FieldList:
+            return self._coded(part, name, _OwnList(declared.kind), t.INT)
         if isinstance(owner, Component) and name in owner._settled:
             plan.constants.append((part, name, value))
             return t.Bool(value)
@@ -179,7 +200,7 @@ class Layout:
             items = self._new_part(part, name, value)
             holdings = [self.holding(items, i) for i in range(len(value))]
             return holdings if type(value) is tuple else NamedItems(type(value), holdings)
-        if _can_be_part(value) or (owner is self.population and name == "columns"):
+        if _can_be_part(value) or (owner is self.population and name in ("columns", "list_stores")):
             for index, sample in enumerate(self.samples):
                 if sample is value:
                     plan.aliases.append((part, name, index))
@@ -188,6 +209,8 @@ class Layout:
         plan.outlines.append((part, name, outline(value)))
         if isinstance(value, np.ndarray):
             raise Unsupported(f"uses {name}, an array that is not contiguous numbers held by the model")
+        if isinstance(value, list) and part == 0:
+            raise Unsupported(f"uses {name}, {_list_advice(type(owner), name, value, declared is not None)}")
         raise Unsupported(f"uses {name}, which is {'too large' if type(value) is int else _a(type(value))}")
 
     def _coded(self, part: int, name: Any, kind: kinds.Kind, of: t.Type) -> Slot:
@@ -215,6 +238,16 @@ def _is_open_to_change(cls: type) -> bool:
     if package == "abm" and not inner.startswith("models"):
         return cls.__name__ in dir(abm)
     return cls not in (object, Generic) and (package != "mesa" or cls in (mesa.Agent, mesa.Model))
+
+
+def _list_advice(model_class: type, name: str, items: list[Any], declared: bool) -> str:
+    def hint(item: Any) -> str:
+        return f"tuple[{', '.join(map(hint, item))}]" if type(item) is tuple else type(item).__name__
+
+    if declared:
+        return f"a list whose annotation does not compile ({LISTS_THAT_COMPILE})"
+    example = hint(items[0]) if items else "float"
+    return f"an undeclared list (declare it on {model_class.__name__}, as in `{name}: list[{example}]`)"
 
 
 def _a(cls: type) -> str:

@@ -30,7 +30,6 @@ Rule = Callable[..., t.Value]
 _NOUNS = {
     "build_map": "builds a dict",
     "dummy": "unpacks a sequence into a tuple",
-    "DelItem": "deletes an item",
 }
 
 
@@ -101,6 +100,8 @@ class _Translator:
                 self.add(_operation(set_attribute, s.loc, s.target, s.value, name=s.attr))
             case ir.SetItem():
                 self.add(_operation(set_item, s.loc, s.target, s.index, s.value))
+            case ir.DelItem():
+                self.add(_operation(lists.delete_item, s.loc, s.target, s.index))
             case ir.Raise() if s.exception is not None:
                 self.body.append(ir.Return(self.add(_operation(syntax.raise_, s.loc, s.exception)), s.loc))
             case ir.Branch():

@@ -16,7 +16,7 @@ from numba.core import types
 
 from abm.engine.markers import Static
 from abm.engine.refusal import Unsupported
-from abm.kinds import Choice, Kind
+from abm.kinds import Choice, Kind, ListOf
 
 I1, I32, I64, F64 = ir.IntType(1), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 POINTER = ir.IntType(8).as_pointer()
@@ -177,6 +177,20 @@ class List(Word):
         super().__init__(element, origins)
 
 
+class FieldList(List):
+    """The handle of a list that a field of this kind holds, or once held."""
+
+    llvm = I64
+
+    def __init__(self, element: Type, kind: ListOf) -> None:
+        self.element, self.origins, self.items, self.kind = element, frozenset(), (element,), kind
+        Type.__init__(self, element, kind.home)
+
+
+class Pins(Type):
+    """The handles that are pinned in the arena."""
+
+
 class Record(Type):
     """Several values together, and `info` that is known while compiling."""
 
@@ -330,7 +344,7 @@ def merged(a: Type, b: Type) -> Type | None:
         return AgentType(a.classes | b.classes)
     if {type(a), type(b)} == {AgentType, Constant} and NONE in (a, b):
         return b if a == NONE else a
-    if isinstance(a, List) and isinstance(b, List) and a.element == b.element:
+    if type(a) is List and type(b) is List and a.element == b.element:
         # Widening must reach every place that may have made the list, or none.
         return List(a.element, a.origins | b.origins if a.origins and b.origins else frozenset())
     if isinstance(a, Composite) and type(b) is type(a) and (a.info, len(a.items)) == (b.info, len(b.items)):

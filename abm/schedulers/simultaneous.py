@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from abm.engine.markers import Component, Static, Vector, resized, unchecked, vector
 from abm.errors import FieldError
+from abm.list_store import ListColumn
 from abm.population import Column, ObjectColumn, Population, Rows
 from abm.schedulers.base import Action, agent_classes
 from abm.schedulers.stepwise import AgentStage, Rounds
@@ -31,10 +32,12 @@ class Buffer(Component):
         for row in range(rows):
             self.before[row] = self.after[row] = self.column.values[row]
 
+    def differ(self, now: Any, then: Any) -> Any:
+        return now != then and (now == now or then == then)  # NaN differs from itself
+
     @unchecked
     def require_untouched(self, row: int) -> None:
-        now, then = self.column.values[row], self.before[row]
-        if now != then and (now == now or then == then):  # NaN differs from itself
+        if self.differ(self.column.values[row], self.before[row]):
             raise FieldError(
                 f"another agent changed the {self.name} of {self.population.agents[row]} in a Simultaneous "
                 "step, where the result would depend on the order; change other agents in advance()"
@@ -50,6 +53,29 @@ class Buffer(Component):
         for row in range(rows):
             self.require_untouched(row)
             self.column.values[row] = self.after[row]
+
+
+class ListBuffer(Buffer):
+    """Lists change in place, so what they were is kept in copies."""
+
+    def __init__(self, population: Population, key: str, column: ListColumn) -> None:
+        super().__init__(population, key, column)
+        self.store = column.store
+        self.store.holders += [(self, "before"), (self, "after")]
+
+    @unchecked
+    def begin(self, rows: int) -> None:
+        for row in range(rows):
+            self.after[row] = self.column.values[row]
+            self.before[row] = self.store.copied(self.after[row])
+
+    def differ(self, now: Any, then: Any) -> Any:
+        return not self.store.are_alike(now, then)
+
+    @unchecked
+    def hold(self, row: int) -> None:
+        self.after[row] = self.column.values[row]
+        self.column.values[row] = self.store.copied(self.before[row])
 
 
 @dataclass(frozen=True)
@@ -92,7 +118,9 @@ class Simultaneous(Rounds):
         self.held_rows = 0
 
     def _add_column(self, key: str, column: Column) -> None:
-        if not isinstance(column, ObjectColumn):
+        if isinstance(column, ListColumn):
+            self.buffers += (ListBuffer(self.population, key, column),)
+        elif not isinstance(column, ObjectColumn):
             self.buffers += (Buffer(self.population, key, column),)
 
     def _resize(self, keep: Rows, capacity: int) -> None:

@@ -10,8 +10,8 @@ from abm import kinds
 from abm.agent import Agent
 from abm.declarations import MISSING
 from abm.engine import types as t
-from abm.engine.layout import NewClass
-from abm.engine.operations import attributes, comparisons, constants, storing
+from abm.engine.layout import LISTS_THAT_COMPILE, NewClass
+from abm.engine.operations import attributes, comparisons, constants, field_lists, storing
 from abm.engine.operations.protocols import call, get_attribute, implements, run, set_attribute, truth
 from abm.engine.refusal import Unsupported
 from abm.engine.types import I64, INT, Value
@@ -63,7 +63,7 @@ def _column(e: Emitter, field: Field) -> Any:
     if field.kind is kinds.OBJECT:
         raise Unsupported(
             f"uses the field {field.name}, which holds Python objects (a field that compiles is a bool, number, "
-            "str, enum, agent or tuple of numbers)"
+            f"str, enum, agent or tuple of numbers; {LISTS_THAT_COMPILE})"
         )
     return e.layout.follow("_population", "columns", field.key, "values")
 
@@ -71,7 +71,10 @@ def _column(e: Emitter, field: Field) -> Any:
 def _read_field(e: Emitter, agent: Value, field: Field) -> Value:
     if field.parts:
         return _read_parts(e, agent, field)
-    return storing.value_of(e, field.kind, storing.read(e, _column(e, field), agent.ir))
+    word = storing.read(e, _column(e, field), agent.ir)
+    if isinstance(field.kind, kinds.ListOf):
+        return field_lists.read(e, field.kind, word)
+    return storing.value_of(e, field.kind, word)
 
 
 def _read_parts(e: Emitter, agent: Value, field: Field, *earlier: Value) -> Value:
@@ -89,27 +92,15 @@ def _write_field(e: Emitter, agent: Value, field: Field, value: Value) -> Value:
     def reject() -> Value:
         return e.fail(setattr, agent, t.known(field.name), value)
 
-    def store(*fitted: Value) -> Value:
-        for column, one in zip(columns, fitted, strict=True):
+    def store(fitted: Value) -> Value:
+        for column, one in zip(columns, e.unpack(fitted) if field.parts else [fitted], strict=True):
             storing.write(e, column, agent.ir, one.ir)
         return t.known(None)
 
-    def fit_part(kind: kinds.Kind, item: Value) -> Value:
-        if isinstance(kind, kinds.Maybe):  # all the parts are None, or none is
-            item = storing.fit(e, kind.inner, item, reject)
-        return storing.fit(e, kind, item, reject)
-
-    def store_parts(one: Value) -> Value:
-        if one.type == t.NONE and isinstance(field.kind, kinds.Group) and field.kind.optional:
-            return store(*(storing.fit(e, part.kind, one, reject) for part in field.parts))
-        if one.type == t.NONE or (isinstance(one.type, t.Tuple) and len(one.type.items) != len(columns)):
-            return reject()
-        if not isinstance(one.type, t.Tuple):
-            raise Unsupported(f"stores {one.type} in {field.name}, which holds a tuple")
-        pairs = zip(field.parts, e.unpack(one), strict=True)
-        return e.split(store, *(fit_part(part.kind, item) for part, item in pairs))
-
-    return e.split(store_parts, value) if field.parts else e.split(store, storing.fit(e, field.kind, value, reject))
+    if isinstance(field.kind, kinds.ListOf):
+        old = storing.read(e, columns[0], agent.ir)
+        return e.split(store, field_lists.assigned(e, field.kind, old, value, reject))
+    return e.split(store, storing.fit(e, field.kind, value, reject))
 
 
 def _meaning(e: Emitter, cls: type, name: str, after: type | None = None) -> Any:

@@ -13,7 +13,7 @@ from abm.declarations import MISSING
 from abm.engine import types as t
 from abm.engine.layout import NamedItems, Slot
 from abm.engine.markers import Static
-from abm.engine.operations import comparisons, constants, numpy_values, storing, twins
+from abm.engine.operations import comparisons, constants, field_lists, numpy_values, storing, twins
 from abm.engine.operations.protocols import get_attribute, length, rule_for, run, set_attribute, truth
 from abm.engine.refusal import Unsupported
 from abm.engine.sources import is_framework
@@ -75,7 +75,9 @@ def _part_attribute(e: Emitter, part: Value, name: str) -> Value:
     base = e.layout.definer(part.type.cls, name)
     is_property = base is not None and hasattr(type(vars(base)[name]), "__set__")
     if not is_property and e.layout.holds(part.type, name):
-        return held_value(e, e.layout.holding(part.type, name))
+        value = held_value(e, e.layout.holding(part.type, name))
+        declared = part.type.cls._fields.get(name) if part.type == e.layout.model else None
+        return field_lists.read(e, declared.kind, value.ir) if declared is not None and declared.is_list else value
     if base is None:
         comparisons.require_standard(e, part.type, "__getattr__")
         return e.fail(getattr, part, t.known(name))
@@ -91,7 +93,7 @@ def _set_part_attribute(e: Emitter, part: Value, value: Value, name: str) -> Val
         return assign_through(e, part, layout.class_attribute(cls, name), value, name)
     declared = cls._fields.get(name) if part.type == layout.model else None
     slot = layout.holding(part.type, name) if layout.holds(part.type, name) else None
-    advice = f"(declare it on {cls.__name__} as a number, string, enum or agent, as in `{name}: float = 0.0`)"
+    advice = f"(declare it on {cls.__name__} as a number, string, enum, agent or list, as in `{name}: float = 0.0`)"
     if not isinstance(slot, Slot):
         raise Unsupported(f"assigns to {name} {advice}")
 
@@ -106,6 +108,10 @@ def _set_part_attribute(e: Emitter, part: Value, value: Value, name: str) -> Val
         fitted = e.convert(value, slot.type)
     elif isinstance(slot.form, kinds.Maybe):
         fitted = storing.fit(e, slot.form, value, reject)
+    elif declared.is_list:
+        if isinstance(declared, Parameter) and declared.limits:
+            raise Unsupported(f"assigns to {name}, a list with limits")
+        fitted = field_lists.assigned(e, declared.kind, e.word(slot.word), value, reject)
     else:
         if declared.optional and t.NONE in t.members_of(value.type) and not isinstance(slot.type, t.AgentType):
             raise Unsupported(f"stores None in {name}, which holds {slot.type}")

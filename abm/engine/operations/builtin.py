@@ -209,7 +209,7 @@ def _isinstance(e: Emitter, value: Value, classes: Value, /) -> Value:
             return e.flag(e.b.or_(found, e.b.not_(e.condition(one))) if isinstance(None, wanted) else found)
         if wanted is list and isinstance(one.type, t.Generator | t.Iterator | t.AgentQuery | t.Array):
             return t.known(False)
-        return t.known(issubclass(_class_of(one.type), wanted))
+        return t.known(issubclass(list if isinstance(one.type, t.FieldList) else _class_of(one.type), wanted))
 
     return e.split(apply, value, classes)
 

@@ -72,7 +72,8 @@ def _identical(e: Emitter, a: Value, b: Value) -> Value:
     if all(isinstance(of, t.Bool) for of in pair) or (isinstance(a.type, t.Member) and a.type == b.type):
         return _same_word(e, a, b)
     if all(isinstance(of, t.List) for of in pair):
-        return e.flag(e.b.icmp_unsigned("==", a.ir, b.ir))
+        comparable = a.type == b.type or not any(isinstance(of, t.FieldList) for of in pair)
+        return e.flag(e.b.icmp_unsigned("==", a.ir, b.ir)) if comparable else t.known(False)
     # Whether two equal numbers or strings are one object is an accident of the interpreter.
     singular = (t.Constant, t.Part, t.AgentType, t.Bool, t.Member)
     if any(isinstance(of, singular) and not t.is_text(of) for of in pair):

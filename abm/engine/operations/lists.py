@@ -11,7 +11,7 @@ from abm.engine import arena
 from abm.engine import types as t
 from abm.engine.inference import Widen
 from abm.engine.operations import numbers, sequences, twins
-from abm.engine.operations.protocols import element, get_attribute, implements, length, run, set_item
+from abm.engine.operations.protocols import Protocol, element, get_attribute, implements, length, run, set_item
 from abm.engine.refusal import Unsupported
 from abm.engine.types import I1, I64, INT, POINTER, Value
 
@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 HEADER_WORDS = 3
 _DATA, _LENGTH, _CAPACITY = range(HEADER_WORDS)
 _FIRST_CAPACITY = 16
+
+# With `length` and `element`, all that depends on where a list is kept. None of them checks an index.
+fitted = Protocol("adds to {}")  # a value as an item
+put = Protocol("assigns to an item of {}")  # a fitted value
+set_length = Protocol("changes the length of {}")  # to a greater one only with `grows`
+shift = Protocol("moves the items of {}")
 
 
 def _get(e: Emitter, items: Value, word: int) -> Any:
@@ -73,7 +79,7 @@ def anonymous(e: Emitter, value: Value) -> Value:
     """The value without its lists' origins, which mean nothing once their function has returned."""
 
     def stripped(of: Any) -> t.Type:
-        if isinstance(of, t.List):
+        if type(of) is t.List:
             return t.List(stripped(of.element), frozenset(o for o in of.origins if o[0] is not e.function))
         if isinstance(of, t.Union):
             return of  # stripping might merge its members, and so change its layout
@@ -82,18 +88,36 @@ def anonymous(e: Emitter, value: Value) -> Value:
     return Value(stripped(value.type), value.ir) if value.type.contains(t.List) else value
 
 
-def _fitted(e: Emitter, items: Value, value: Value) -> Any:
+@fitted.of(t.List)
+def _fitted(e: Emitter, items: Value, value: Value) -> Value:
     of = items.type
     if t.unify(of.element, value.type) != of.element:
         if not of.origins or not all(e.program.is_typing(function) for function, _ in of.origins):
             raise Unsupported(f"adds {value.type} to a list that was made elsewhere to hold other things")
         raise Widen(of.origins, t.unify(of.element, _general(e, value.type)))
-    return e.convert(value, of.element).ir
+    return e.convert(value, of.element)
 
 
 @length.of(t.List)
 def _length(e: Emitter, items: Value) -> Value:
     return Value(INT, _get(e, items, _LENGTH))
+
+
+@set_length.of(t.List)
+def _set_length(e: Emitter, items: Value, count: Any, grows: bool = False) -> Value:
+    b, words = e.b, items.type.element.words
+
+    def grow() -> None:
+        capacity = b.add(b.mul(count, I64(2)), I64(_FIRST_CAPACITY))
+        data = arena.allocate(e, b.mul(capacity, I64(words)))
+        move_bytes(e, data, _get(e, items, _DATA), b.mul(_get(e, items, _LENGTH), I64(8 * words)), arena.REGION)
+        _set(e, items, _DATA, data)
+        _set(e, items, _CAPACITY, capacity)
+
+    if grows:
+        e.unless(b.icmp_signed("<=", count, _get(e, items, _CAPACITY)), grow)
+    _set(e, items, _LENGTH, count)
+    return t.known(None)
 
 
 @element.of(t.List)
@@ -102,49 +126,133 @@ def _element(e: Emitter, items: Value, index: Any) -> Value:
     return Value(of, e.load(_address(e, items, index), of.llvm, arena.REGION)) if of.words else t.nothing(of)
 
 
-@set_item.of(t.List)
-def _set_item(e: Emitter, items: Value, index: Value, value: Value) -> Value:
-    operands = items, index, value
-    whole = numbers.as_index(e, index, operator.setitem, *operands)
+@put.of(t.List)
+def _put(e: Emitter, items: Value, index: Any, value: Value) -> Value:
+    e.store(value.ir, _address(e, items, index), arena.REGION)
+    return t.known(None)
+
+
+@shift.of(t.List)
+def _shift(e: Emitter, items: Value, source: Any, target: Any, count: Any) -> Value:
+    size = e.b.mul(count, I64(8 * items.type.element.words))
+    move_bytes(e, _address(e, items, target), _address(e, items, source), size, arena.REGION)
+    return t.known(None)
+
+
+def move_bytes(e: Emitter, target: Any, source: Any, size: Any, region: str) -> None:
+    move = e.external("llvm.memmove.p0.p0.i64", ir.VoidType(), target, source, size, I1(0))
+    e.effects.note_access(move, region, writes=True)
+
+
+# What follows serves the lists of fields too.
+
+
+def _open_gap(e: Emitter, items: Value, start: Any, stop: Any, count: Any, grows: bool) -> None:
+    """Replace the items from `start` to `stop` by `count` that are yet to be written."""
+    after, end = e.b.sub(length(e, items).ir, stop), e.b.add(start, count)
+    set_length(e, items, e.b.add(end, after), grows=grows)
+    shift(e, items, stop, end, after)
+
+
+def _position(e: Emitter, items: Value, index: Value, python: Any, *operands: Value) -> Value:
+    whole = numbers.as_index(e, index, python, *operands)
     if whole.type == t.NEVER:
         return whole
-    position = sequences.checked_position(e, whole.ir, _get(e, items, _LENGTH), operator.setitem, *operands)
-    e.store(_fitted(e, items, value), _address(e, items, position), arena.REGION)
+    return Value(INT, sequences.checked_position(e, whole.ir, length(e, items).ir, python, *operands))
+
+
+@set_item.of(t.List)
+def _set_item(e: Emitter, items: Value, index: Value, value: Value) -> Value:
+    if isinstance(index.type, sequences.Slice):
+        if not all(isinstance(of, t.List | t.Tuple | t.Range) for of in t.members_of(value.type)):
+            raise Unsupported(f"assigns {value.type} to a slice")
+        return run(e, _assign_slice, items, *_bounds(e, index), value)
+    position = _position(e, items, index, operator.setitem, items, index, value)
+    if position.type == t.NEVER or (stored := fitted(e, items, value)).type == t.NEVER:
+        return t.nothing(t.NEVER)
+    return put(e, items, position.ir, stored)
+
+
+def delete_item(e: Emitter, subject: Value, index: Value) -> Value:
+    def apply(items: Value) -> Value:
+        if not isinstance(items.type, t.List):
+            raise Unsupported(f"deletes an item of {items.type}")
+        if isinstance(index.type, sequences.Slice):
+            return run(e, _assign_slice, items, *_bounds(e, index), e.pack(t.Tuple, []))
+        position = _position(e, items, index, operator.delitem, items, index)
+        return e.split(lambda at: e.split(lambda _: t.known(None), _pop(e, items, at)), position)
+
+    return e.split(apply, subject)
+
+
+def _bounds(e: Emitter, span: Value) -> list[Value]:
+    *bounds, step = e.unpack(span)
+    if step.type != t.NONE:
+        raise Unsupported("changes a slice that has a step")
+    if not all(of == t.NONE or numbers.is_whole(of) for bound in bounds for of in t.members_of(bound.type)):
+        raise Unsupported("changes a slice whose ends may not be whole numbers")
+    return bounds
+
+
+def _assign_slice(items: Any, start: Any, stop: Any, source: Any) -> None:
+    count = len(items)
+    first = 0 if start is None else twins._clamped(start, count, 0, count)
+    end = count if stop is None else twins._clamped(stop, count, first, count)
+    added = [_checked(items, item) for item in source]
+    _make_way(items, first, end, len(added))
+    for i, item in enumerate(added):
+        items[first + i] = item
+
+
+def _insert(items: Any, index: Any, item: Any, /) -> None:
+    position = twins._clamped(operator.index(index), len(items), 0, len(items))
+    _checked(items, item)
+    _make_way(items, position, position, 1)
+    items[position] = item
+
+
+def _checked(items: Any, item: Any) -> Any:
+    """The item, if this list can hold it, so that a misfit raises before anything moves. The engine supplies it."""
+    raise NotImplementedError
+
+
+def _make_way(items: Any, start: Any, stop: Any, count: int) -> None:
+    """`_open_gap`. The engine supplies it."""
+    raise NotImplementedError
+
+
+implements(_checked)(lambda e, items, item: e.split(lambda _: item, fitted(e, items, item)))
+
+
+@implements(_make_way)
+def _make_way_rule(e: Emitter, items: Value, *wholes: Value) -> Value:
+    start, stop, count = (run(e, operator.index, whole).ir for whole in wholes)
+    _open_gap(e, items, start, stop, count, grows=True)
     return t.known(None)
 
 
 @implements(list.append)
 def _append(e: Emitter, items: Value, value: Value, /) -> Value:
-    b, stored, words = e.b, _fitted(e, items, value), items.type.element.words
-    count = _get(e, items, _LENGTH)
-
-    def grow() -> None:
-        capacity = b.add(b.mul(count, I64(2)), I64(_FIRST_CAPACITY))
-        data = arena.allocate(e, b.mul(capacity, I64(words)))
-        size = b.mul(count, I64(8 * words))
-        copy = e.external("llvm.memcpy.p0.p0.i64", ir.VoidType(), data, _get(e, items, _DATA), size, I1(0))
-        e.effects.note_access(copy, arena.REGION, writes=True)
-        _set(e, items, _DATA, data)
-        _set(e, items, _CAPACITY, capacity)
-
-    e.unless(b.icmp_signed("<", count, _get(e, items, _CAPACITY)), grow)
-    e.store(stored, _address(e, items, count), arena.REGION)
-    _set(e, items, _LENGTH, b.add(count, I64(1)))
-    return t.known(None)
+    if (stored := fitted(e, items, value)).type == t.NEVER:
+        return stored
+    count = length(e, items).ir
+    set_length(e, items, e.b.add(count, I64(1)), grows=True)
+    return put(e, items, count, stored)
 
 
 @implements(list.pop)
 def _pop(e: Emitter, items: Value, index: Value | None = None, /) -> Value:
-    count = _get(e, items, _LENGTH)
+    count = length(e, items).ir
     whole = run(e, operator.index, index or t.known(-1))
     if whole.type == t.NEVER:
         return whole
     position = e.b.select(e.b.icmp_signed("<", whole.ir, I64(0)), e.b.add(whole.ir, count), whole.ir)
-    e.require(e.b.icmp_unsigned("<", position, count), list.pop, items, whole)
-    taken = _element(e, items, position)
-    if index is not None:
-        run(e, twins.close_gap, items, Value(INT, position))
-    _set(e, items, _LENGTH, e.b.sub(count, I64(1)))
+    e.require(e.b.icmp_unsigned("<", position, count), lambda found, at: found.pop(at), items, whole)
+    taken = element(e, items, position)
+    if index is None:
+        set_length(e, items, position)
+    else:
+        _open_gap(e, items, position, e.b.add(position, I64(1)), I64(0), grows=False)
     return taken
 
 
@@ -161,20 +269,20 @@ def _index(e: Emitter, items: Value, wanted: Value, /) -> Value:
 
 @implements(list.remove)
 def _remove(e: Emitter, items: Value, wanted: Value, /) -> Value:
-    _pop(e, items, _find(e, items, wanted, list.remove))
+    _pop(e, items, _find(e, items, wanted, lambda found, item: found.remove(item)))
     return t.known(None)
 
 
 @implements(list.clear)
 def _clear(e: Emitter, items: Value, /) -> Value:
-    _set(e, items, _LENGTH, I64(0))
-    return t.known(None)
+    return set_length(e, items, I64(0))
 
 
 _METHODS: dict[str, Any] = {
     **{name: getattr(list, name) for name in ("append", "pop", "index", "remove", "clear")},
     **{name: getattr(twins, name) for name in ("extend", "sort", "reverse", "count")},
     "copy": twins.listed,
+    "insert": _insert,
 }
 
 

@@ -26,6 +26,8 @@ def type_of(e: Emitter, kind: kinds.Kind) -> t.Type:
         return e.layout.agents_of(kind.accepts)
     if isinstance(kind, kinds.Choice):
         return t.Member(kind.options)
+    if isinstance(kind, kinds.Maybe):
+        return t.unify(type_of(e, kind.inner), t.NONE)
     by_class = {kinds.Truth: t.BOOL, kinds.Whole: t.INT, kinds.Real: FLOAT, kinds.Text: t.TEXT}
     return by_class[type(kind)]
 
@@ -88,6 +90,8 @@ def is_one_of(e: Emitter, agent: Value, classes: frozenset[type]) -> Any:
 
 def fit(e: Emitter, kind: kinds.Kind, value: Value, reject: Callable[[], Value]) -> Value:
     """The value as a field of this kind holds it. `reject` raises for one that does not fit."""
+    if isinstance(kind, kinds.Group):
+        return e.split(lambda one: _fit_group(e, kind, one, reject), value)
 
     def apply(one: Value) -> Value:
         if isinstance(kind, kinds.Maybe):
@@ -114,6 +118,21 @@ def _fit_maybe(e: Emitter, kind: kinds.Maybe, value: Value, reject: Callable[[],
         return Value(t.INT, word)
 
     return t.known(kind.ABSENT) if value.type == t.NONE else e.split(code, fit(e, kind.inner, value, reject))
+
+
+def _fit_group(e: Emitter, kind: kinds.Group, value: Value, reject: Callable[[], Value]) -> Value:
+    def fit_part(part: kinds.Kind, present: kinds.Kind, item: Value) -> Value:
+        # In a tuple that may be None, all the parts are None, or none is.
+        return fit(e, part, fit(e, present, item, reject) if kind.optional else item, reject)
+
+    if value.type == t.NONE and kind.optional:
+        return e.pack(t.Tuple, [fit(e, part, value, reject) for part in kind.parts])
+    if value.type == t.NONE or (isinstance(value.type, t.Tuple) and len(value.type.items) != len(kind.parts)):
+        return reject()
+    if not isinstance(value.type, t.Tuple):
+        raise Unsupported(f"stores {value.type} where {kind.description} belongs")
+    parts = map(fit_part, kind.parts, kind.present, e.unpack(value))
+    return e.split(lambda *fitted: e.pack(t.Tuple, fitted), *parts)
 
 
 def _fit(e: Emitter, kind: kinds.Kind, value: Value) -> tuple[Any, Any] | None:

@@ -205,12 +205,6 @@ def equal_lists(a: Any, b: Any) -> bool:
 
 
 @unchecked
-def close_gap(items: Any, index: int) -> None:
-    for i in range(index + 1, len(items)):
-        items[i - 1] = items[i]
-
-
-@unchecked
 def reverse(items: Any, /) -> None:
     last = len(items) - 1
     for i in range(len(items) // 2):
