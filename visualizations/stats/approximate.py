@@ -33,7 +33,9 @@ def plot_fit(fit: ApproximatePosterior, *, show: str = "both", title: str | None
         panels = value_panels(fit)
     else:
         places, predictions = np.arange(len(fit.observed), dtype=float), fit.predictions.to_numpy()
-        panels = [partial(draw_series, "place", "value", places, fit.observed.to_numpy(), predictions, fit.level)]
+        panels = [
+            partial(draw_series, "place", "value", places, np.asarray(fit.observed, float), predictions, fit.level)
+        ]
     return lay_out(fit, panels, show, title)
 
 

@@ -17,7 +17,7 @@ def plot_calibration(fit: Calibration, *, show: str = "both", title: str | None 
     if index.nlevels == 1 or len(index.unique("time")) == 1:
         return lay_out(fit, value_panels(fit), show, title)
     names, times = index.unique("reporter"), index.unique("time").to_numpy()
-    observed = fit.observed.to_numpy().reshape(len(names), len(times))
+    observed = np.asarray(fit.observed, float).reshape(len(names), len(times))
     predictions = np.split(fit.predictions.to_numpy(), len(names), axis=1)
     panels: list[Panel] = [
         partial(draw_series, "time", name, times, values, predicted, fit.level)
