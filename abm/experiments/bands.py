@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Parts = Iterable[tuple[NDArray[np.intp], pa.Table]]
 _MOST_TIMES = 1001
 _MOST_CELLS = 4_000_000
+_CELLS_AT_ONCE = 100_000  # to summarise, which takes several times their memory
 
 
 def shared_times(parts: Parts, ends: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -27,9 +28,12 @@ def shared_times(parts: Parts, ends: NDArray[np.float64]) -> NDArray[np.float64]
 
 def values_at(
     times: NDArray[np.float64], read: Callable[[], Parts], ends: NDArray[np.float64], carried: NDArray[np.bool_]
-) -> Iterator[tuple[float, NDArray[np.float64]]]:
-    """Each time, with every run's latest record by then. After its end a run has NaN, unless it is `carried`."""
-    width = max(1, _MOST_CELLS // len(ends))
+) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
+    """Some of the times, and for each a row of every run's latest record by then.
+
+    After its end a run has NaN, unless it is `carried`.
+    """
+    width, step = (max(1, cells // len(ends)) for cells in (_MOST_CELLS, _CELLS_AT_ONCE))
     for start in range(0, len(times), width):
         block = times[start : start + width]
         values = np.full((len(block), len(ends)), np.nan)
@@ -39,5 +43,6 @@ def values_at(
             np.maximum.at(latest, (np.searchsorted(block, table["time"].to_numpy()), places), np.arange(len(rows)))
             recorded = np.append(table.column(1).cast(pa.float64(), safe=False).to_numpy(), np.nan)
             values[:, runs] = recorded[np.maximum.accumulate(latest[:-1])]
-        for time, row in zip(block.tolist(), values, strict=True):
-            yield time, np.where(carried | (ends >= time), row, np.nan)
+        for first in range(0, len(block), step):
+            some = slice(first, first + step)
+            yield block[some], np.where(carried | (ends >= block[some, None]), values[some], np.nan)

@@ -225,14 +225,15 @@ class Results:
         ends = self._values("time")
         grid = bands.shared_times(self._series_parts([]), ends) if times is None else np.unique(np.array(times, float))
         carried = (self._runs["status"] == STOPPED).to_numpy() & (stopped == "carry")
-        tables = []
+        tables, settings = [], len(self.settings)
         for name in names:
-            for time, values in bands.values_at(grid, partial(self._series_parts, [name]), ends, carried):
-                table = summaries.describe(values, self._setting, level, quantiles, self.is_share(name))
-                table["running"] = np.bincount(self._setting, ends >= time).astype(int)
-                table.insert(0, "time", time)
+            for some, values in bands.values_at(grid, partial(self._series_parts, [name]), ends, carried):
+                groups = (np.arange(len(some))[:, None] * settings + self._setting).ravel()
+                table = summaries.describe(values.ravel(), groups, level, quantiles, self.is_share(name))
+                table["running"] = np.bincount(groups, (ends >= some[:, None]).ravel()).astype(int)
+                table.insert(0, "time", some.repeat(settings))
                 table.insert(0, "reporter", name)
-                tables.append(table)
+                tables.append(table.set_axis(table.index % settings))
         return self._labelled(pd.concat(tables))
 
     def sensitivity(self, reporters: Reporters = None, level: float = 0.95) -> pd.DataFrame:
