@@ -8,6 +8,7 @@ import importlib
 import inspect
 import math
 import numbers
+import pickle
 import secrets
 import sys
 from collections.abc import Mapping
@@ -25,6 +26,7 @@ from abm.engine.runner import ENGINES
 from abm.errors import InputError, InterpretedWarning, ParameterError
 from abm.model import Engine, Model, Progress
 from abm.parameters import Parameter, unknown_parameter
+from abm.replication.graphs import plain_tables
 from abm.replication.parcels import global_generator
 
 Notice = tuple[str, type[Warning]]
@@ -168,7 +170,10 @@ def private_copy(parameters: dict[str, Any]) -> dict[str, Any]:
     """A run that changes a list or a graph must not change it for the next."""
     if all(type(value) in _ATOMS for value in parameters.values()):
         return parameters
-    return copy.deepcopy(parameters, {id(shared): shared for shared in map(global_generator, (0, 1))})
+    copies = {id(shared): shared for shared in map(global_generator, (0, 1))}
+    tables = [table for value in parameters.values() for table in plain_tables(value).values()]
+    copies.update(zip(map(id, tables), pickle.loads(pickle.dumps(tables)), strict=True))
+    return copy.deepcopy(parameters, copies)
 
 
 def check_running(cls: type, until: float | None, every: float | None, engine: str | None) -> None:

@@ -1,10 +1,13 @@
 import mesa
 import mesa.examples
+import networkx as nx
+import numpy as np
 import pytest
 
 import abm
+from abm.experiments.fingerprints import fingerprint
 from abm.models.voter import VoterModel
-from abm.running import Run, parameters_of, parse_parameters
+from abm.running import Run, parameters_of, parse_parameters, private_copy
 
 
 class Walk(mesa.Model):
@@ -141,3 +144,22 @@ def test_an_example_takes_parameters_and_replays_on_any_mesa():
     for run in runs:
         run.run(3)
     assert runs[0].table()["Sheep"].iloc[0] == 7 and runs[0].table().equals(runs[1].table())
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiDiGraph])
+@pytest.mark.parametrize("extra", [1.5, [1, (2, "three")], {"a set"}, np.zeros(2), lambda: 0])
+def test_a_runs_graph_is_its_own_and_alike_in_every_way(kind, extra):
+    graph = kind([(3, 1), (2, "x"), (1, 2), ((0, 0), 1)])
+    graph.add_edge(2, 3, extra=extra, visits=[])
+    edges, digest = repr(graph.edges(data=True)), fingerprint(graph)
+    copies = private_copy({"one": graph, "again": graph, "view": graph.subgraph([2, 3])})
+    own = copies["one"]
+    assert (own is copies["again"], repr(own.edges(data=True)), fingerprint(own)) == (True, edges, digest)
+    assert [list(own[node]) for node in own] == [list(graph[node]) for node in graph]
+
+    data = own[2][3][0] if own.is_multigraph() else own[2][3]
+    data["visits"].append(1)
+    assert "'visits': [1]" in repr(own.pred[3][2] if own.is_directed() else own[3][2])
+    assert fingerprint(own) != digest
+    own.remove_node(1)
+    assert (repr(graph.edges(data=True)), fingerprint(graph)) == (edges, digest)

@@ -21,6 +21,7 @@ import pandas as pd
 
 from abm.fields import Field
 from abm.parameters import ModelField
+from abm.replication.graphs import plain_tables
 from abm.replication.own_code import imported_sources, instructions, is_own, nested_code
 
 ATOMS = (type(None), bool, int, float, complex, str, bytes)
@@ -158,5 +159,6 @@ def _pickled_parts(value: Any) -> Iterator[Any]:
     if isinstance(state, dict):
         cached = (name for name in state if isinstance(getattr(type(value), name, None), functools.cached_property))
         skipped = _DERIVED.union(cached, ["__doc__"])
+        state = state | {name: repr(table) for name, table in plain_tables(value).items() if name in state}
         state = {name: part for name, part in state.items() if name not in skipped}
     yield from (make, arguments, state or None, *(items or ()), *(pairs or ()))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Hashable, Sequence
 from functools import cached_property
@@ -31,10 +32,14 @@ class Network(DiscreteSpace):
     def __init__(self, graph: nx.Graph[Any], *, capacity: int | None = None) -> None:
         if not hasattr(graph, "is_directed"):
             raise InputError(f"Network takes a networkx graph, not {type(graph).__name__}")
-        nodes = list(graph)
-        numbers = {node: i for i, node in enumerate(nodes)}
-        ends = np.fromiter((numbers[node] for edge in graph.edges() for node in edge), np.int64).reshape(-1, 2)
-        self._connect(nodes, ends, graph.is_directed(), capacity)
+        nodes, directed = list(graph), graph.is_directed()
+        numbers = dict(zip(nodes, itertools.count()))
+        # Several times quicker than `graph.edges()`, which goes through each edge in Python.
+        adjacent = list(map(dict(graph.adjacency()).__getitem__, nodes))
+        sources = np.arange(len(nodes)).repeat(np.fromiter(map(len, adjacent), np.intp))
+        targets = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(adjacent)), np.int64)
+        ends = np.column_stack([sources, targets])
+        self._connect(nodes, ends if directed else ends[sources < targets], directed, capacity)
 
     @classmethod
     def from_edges(
@@ -53,7 +58,8 @@ class Network(DiscreteSpace):
         size = len(nodes)
         require_memory(len(ends), "edges", _BYTES_FOR_AN_EDGE)
         super().__init__((size,), capacity, radius=1)
-        if all(isinstance(node, int | np.integer) and 0 <= node < size for node in nodes):
+        are_whole = all(issubclass(kind, int | np.integer) for kind in set(map(type, nodes)))
+        if are_whole and nodes and 0 <= min(nodes) <= max(nodes) < size:
             ends, nodes = np.array(nodes, np.int64)[ends], list(range(size))
         self.nodes = nodes
         self.directed = directed
