@@ -1,5 +1,7 @@
 """The compiled loop of the bootstrap. It is a module of its own so that small jobs need not import Numba."""
 
+import contextlib
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -44,3 +46,8 @@ def resampled_sums(
                 if np.uint32(other) >= biased:
                     second, left = second + own[other >> half], left - 1
         sums[resample] = first + second
+
+
+# The loop uses nothing from outside this file, so Numba's key covers all of it.
+with contextlib.suppress(RuntimeError):  # no folder can be written to, as in some containers
+    resampled_sums.enable_caching()
