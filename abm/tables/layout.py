@@ -68,7 +68,7 @@ def _cells(text: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         return re.findall(r'"[^"]*"|\{.*\}$|\S+', text)
     reader = csv.reader([text[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
-    return [cell.strip() for cell in next(reader)]
+    return list(map(str.strip, next(reader)))
 
 
 def _commonest(widths: list[int]) -> int:
@@ -164,11 +164,12 @@ def _header_offset(rows: list[Row], unit: str) -> int:
 
 
 def _decimal(rows: list[Row], delimiter: str) -> str:
-    marks = decimal_marks({cell for row in rows for cell in row.cells if "." in cell or "," in cell})
+    cells = {cell for cell in set().union(*(row.cells for row in rows)) if "." in cell or "," in cell}
+    marks = decimal_marks(cells)
     if len(marks) == 1:
         return marks.pop()
     if marks:
         return ""
     # Semicolons go with decimal commas, and all else with points, but only if the other mark is absent.
     usual, other = ",." if delimiter == ";" else ".,"
-    return "" if any(other in cell and is_number(cell) for row in rows for cell in row.cells) else usual
+    return "" if any(other in cell and is_number(cell) for cell in cells) else usual

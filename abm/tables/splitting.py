@@ -36,7 +36,7 @@ class Row(NamedTuple):
     @property
     def reach(self) -> int:
         """The number of cells up to the last that is filled."""
-        return max((i + 1 for i, cell in enumerate(self.cells) if cell), default=0)
+        return next((i for i in range(len(self.cells), 0, -1) if self.cells[i - 1]), 0)
 
     @property
     def is_words(self) -> bool:
@@ -75,7 +75,7 @@ def rows_of(lines: Lines, delimiter: str) -> Iterator[Row]:
 
     try:
         for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True):
-            yield Row(start, [cell.strip() for cell in cells], marked, unclosed)
+            yield Row(start, list(map(str.strip, cells)), marked, unclosed)
             start = 0
     except csv.Error:
         raise InputError(f"{lines.unit} {start} has a quote that is never closed, or a huge cell") from None

@@ -13,6 +13,7 @@ from abm.tables.files import matches
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL")
 
+_SAMPLE = 2000
 _MINUS = "\N{MINUS SIGN}"
 _GROUP_MARKS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 
@@ -57,20 +58,22 @@ def as_numbers(cells: Any, decimal: str | None, usual: str) -> Any:
     """Integers or floats. Without `decimal`, a column that fits both marks must use only the `usual` one."""
     if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
         return _cast(cells)
-    absent = np.asarray(cells.is_null())
-    fitting = {}
-    for mark in decimal or ".,":
-        fitting[mark] = matches(cells, _NUMBER[mark]) | absent
-    marks = [mark for mark, fits in fitting.items() if fits.all()]
+    marks = [mark for mark in decimal or ".," if _all_match(cells, _NUMBER[mark])]
     if not marks:
-        raise CellError(cells, ~max(fitting.values(), key=np.count_nonzero), "which is not a number")
+        fitting = (matches(cells, _NUMBER[mark]) | np.asarray(cells.is_null()) for mark in decimal or ".,")
+        raise CellError(cells, ~max(fitting, key=np.count_nonzero), "which is not a number")
     if len(marks) > 1 and not usual and (unclear := matches(cells, ".*[.,]")).any():
         raise CellError(cells, unclear, "where the mark may be decimal or for thousands; give decimal=")
     mark = marks[0] if len(marks) == 1 else usual or "."
-    if not matches(cells, r"-?[0-9]*(?:\.[0-9]+)?(?:[eE]|$)" if mark == "." else "-?[0-9]+$")[~absent].all():
+    if not _all_match(cells, r"-?[0-9]*(?:\.[0-9]+)?(?:[eE]|$)" if mark == "." else "-?[0-9]+$"):
         cells = pc.replace_substring_regex(cells, f"[{'.,'.replace(mark, '')}{_GROUP_MARKS}+]", "")
         cells = pc.replace_substring(pc.replace_substring(cells, _MINUS, "-"), ",", ".")
     return _cast(cells)
+
+
+def _all_match(cells: Any, pattern: str) -> bool:
+    """Whether each cell that is not null does. Most columns that fail do so in the first few."""
+    return all(matches(part.drop_null(), pattern).all() for part in (cells[:100], cells))
 
 
 def _cast(cells: Any) -> Any:
@@ -83,7 +86,8 @@ def _cast(cells: Any) -> Any:
 
 def looks_numeric(cells: Any) -> bool:
     """Whether a column holds only numbers, and would lose nothing by being read as such."""
-    present = cells.unique().drop_null()
-    if not all(matches(part, _ANY_NUMBER.pattern).all() for part in (present[:100], present)):
+    has_repeats = len(cells[:_SAMPLE].unique()) < _SAMPLE / 2  # without which, dropping them only costs time
+    present = cells.unique() if has_repeats else cells
+    if not _all_match(present, _ANY_NUMBER.pattern):
         return False
     return not matches(present, f"{_CODE}|[0-9]{{16,}}$" if cells.null_count else _CODE).any()

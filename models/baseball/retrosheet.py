@@ -68,8 +68,9 @@ def _counts_passed(table: pd.DataFrame) -> NDArray[Any]:
     """For each event that ends a plate appearance whose pitches are known, a bit for each count on the way."""
     if "PITCH_SEQ_TX" not in table or "BAT_EVENT_FL" not in table:
         return np.zeros(len(table), np.int64)
-    ends = table["BAT_EVENT_FL"].str.upper().isin(["T", "TRUE", "1"])
-    require(table, "BAT_EVENT_FL", ends | table["BAT_EVENT_FL"].str.upper().isin(["F", "FALSE", "0"]), "T", "F")
+    codes, flags = pd.factorize(table["BAT_EVENT_FL"])
+    ends, goes_on = (flags.str.upper().isin(words)[codes] for words in (["T", "TRUE", "1"], ["F", "FALSE", "0"]))
+    require(table, "BAT_EVENT_FL", ends | goes_on, "T", "F")
     codes, sequences = pd.factorize(table["PITCH_SEQ_TX"])
     letters = np.array(sequences.str.slice(0, _LONGEST_SEQUENCE).to_numpy(object), str)
     pitches = letters.view(np.uint32).reshape(len(letters), -1).clip(max=255).astype(np.uint8)
