@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import math
 import operator
@@ -19,6 +20,9 @@ from abm.engine.markers import Component, Vector, rare, unchecked
 T = TypeVar("T")
 LANES, WORDS = 4, 2048
 _SMALL = 2**31
+_NO_LANES: Vector = np.zeros(0, np.longlong).data
+_NO_WORDS: Vector = np.zeros(0, np.uint32).data
+_UNCHANGING = (int, tuple)
 _NUMPY = np.random.SFC64(0)
 _NUMPY_STATE = _NUMPY.state
 _NUMPY_IN_USE = threading.Lock()
@@ -35,18 +39,27 @@ class Random(Component, random.Random):
         self.seed(seed)
 
     def seed(self, a: Any = None, version: int = 2) -> None:
-        key = secrets.token_bytes() if a is None else repr(a.item() if isinstance(a, np.generic) else a).encode()
+        # Most streams, such as those of reporters, are never drawn from, so the work waits for `_start`.
+        self.key = a if type(a) in _UNCHANGING else secrets.randbits(256) if a is None else _plain(a)
+        self.lanes, self.words, self.left = _NO_LANES, _NO_WORDS, 0
+
+    def _start(self) -> bool:
+        """Returns whether that was still to do."""
+        if self.lanes is not _NO_LANES:
+            return False
         # A hash gives unrelated streams for related seeds, and is the same in every version of Python.
-        state = bytearray(hashlib.shake_256(key).digest(8 * 4 * LANES))
-        self.lanes: Vector = np.frombuffer(state, np.int64).data  # each generator's a, then b, c and counter
-        self.words: Vector = np.empty(WORDS, np.uint32).data
-        self.left = 0
+        state = hashlib.shake_256(repr(self.key).encode()).digest(8 * 4 * LANES)
+        self.lanes = memoryview(bytearray(state)).cast("q")  # each generator's a, then b, c and counter
+        self.words = np.empty(WORDS, np.uint32).data
+        return True
 
     def getstate(self) -> tuple[Any, ...]:
+        self._start()
         return self.lanes.tobytes(), self.words[: self.left].tobytes()
 
     def setstate(self, state: tuple[Any, ...]) -> None:
         self.seed(0)
+        self._start()
         lanes, words = np.frombuffer(state[0], np.int64), np.frombuffer(state[1], np.uint32)
         self.left = len(words)
         np.asarray(self.lanes)[:], np.asarray(self.words)[: self.left] = lanes, words
@@ -58,6 +71,7 @@ class Random(Component, random.Random):
 
     def _fill(self) -> None:
         """Fill `words` with NumPy's SFC64. Compiled code has the same generator in vector instructions."""
+        self._start()
         lanes = np.asarray(self.lanes).view(np.uint64).reshape(4, LANES)
         drawn = np.asarray(self.words).view(np.uint64).reshape(-1, LANES)
         with _NUMPY_IN_USE:
@@ -100,11 +114,12 @@ class Random(Component, random.Random):
     @unchecked
     def _many_below(self, n: int, drawn: Vector, count: int) -> None:
         """Put `count` draws like `_below(n)` in a vector, in a loop that compiles to vector instructions."""
-        words, bound = self.words, n & 0xFFFFFFFF
+        bound = n & 0xFFFFFFFF
         biased = 0x100000000 % n
         done = 0
         while done < count:
             left = self.left or self._refill()
+            words = self.words
             taken = min(left, count - done)
             self.left = left = left - taken
             shift, margins = left - done, 0
@@ -228,6 +243,10 @@ class Random(Component, random.Random):
         if u <= peak:
             return low + (high - low) * math.sqrt(u * peak)
         return high - (high - low) * math.sqrt((1.0 - u) * (1.0 - peak))
+
+
+def _plain(seed: Any) -> Any:
+    return seed.item() if isinstance(seed, np.generic) else copy.copy(seed)
 
 
 def _interval(totals: list[float], value: float) -> int:

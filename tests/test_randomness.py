@@ -17,7 +17,7 @@ def test_both_engines_draw_numpys_sfc64():
     def words(random):
         return [random._word() for _ in range(2 * WORDS)]
 
-    state = np.array(Random(5).lanes).view(np.uint64).reshape(4, LANES)
+    state = np.frombuffer(Random(5).getstate()[0], np.uint64).reshape(4, LANES)
     lanes = []
     for lane in state.T:
         generator = np.random.SFC64()

@@ -16,6 +16,7 @@ from abm.engine import porter
 from abm.engine.plan import Plan, buffer_form, is_tuple, outline
 from abm.engine.porter import Do, Find, Step
 from abm.errors import RemovedAgentError
+from abm.randomness import Random
 
 if TYPE_CHECKING:
     from abm.engine.kernel import Link
@@ -48,6 +49,7 @@ class Transfer:
                 if form in _NUMBERS
             ]
         )
+        self._streams = [place_of(part) for part, cls in enumerate(self._classes) if issubclass(cls, Random)]
         self._written_codes = [entry for entry in written if entry[2] not in _NUMBERS]
         self._fitting: set[tuple[int, type]] = set()  # words, and classes whose members they are known to take
         self._outlines = [entry for entry in plan.outlines if entry[:2] not in self._tuple_lengths]
@@ -136,6 +138,8 @@ class Transfer:
         try:
             if not self._load(*self._state, link.places, link.address):
                 return False
+            if self._streams and sum(link.places[place]._start() for place in self._streams):
+                return self.load(link, driver)
             return self._load_the_rest(link)
         except (KeyError, ValueError, BufferError, RemovedAgentError):  # absent, a misfit, or not contiguous
             return False
