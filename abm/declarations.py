@@ -13,6 +13,7 @@ from abm.errors import DefinitionError
 
 MISSING: Any = inspect.Parameter.empty
 RESULT_COLUMNS = ("replicate", "status", "time")
+_OTHER_NAMES = {"status": "state", "time": "elapsed", "steps": "n_steps", "neighbors": "contacts", "agents": "n_agents"}
 
 
 def declared_names(cls: type) -> list[str]:
@@ -57,7 +58,8 @@ def refuse_clash(cls: type, name: str, role: str, reserved: Collection[str]) -> 
 
 
 def clash(cls: type, name: str, role: str, other: str) -> DefinitionError:
-    return DefinitionError(f"{cls.__name__}: the {role} {name!r} clashes with {other}; rename it")
+    offer = f", to {_OTHER_NAMES[name]!r} for instance" if name in _OTHER_NAMES else ""
+    return DefinitionError(f"{cls.__name__}: the {role} {name!r} clashes with {other}; rename it{offer}")
 
 
 def is_behaviour(value: Any) -> bool:

@@ -9,11 +9,14 @@ import inspect
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import mesa
 
 from abm.agent import Agent
 from abm.engine.sources import is_library
+
+_names_used: WeakKeyDictionary[type, frozenset[str]] = WeakKeyDictionary()
 
 
 def agent_classes_of(model_class: type) -> tuple[type[Agent], ...]:
@@ -26,8 +29,15 @@ def agent_classes_of(model_class: type) -> tuple[type[Agent], ...]:
 
 def may_stop(model_class: type) -> bool:
     """Whether a model's code so much as mentions `running`."""
-    functions = (value for value in _reached_from(model_class) if isinstance(value, FunctionType))
-    return any("running" in _names_in(function.__code__) for function in functions)
+    return "running" in names_used_by(model_class)
+
+
+def names_used_by(cls: type) -> frozenset[str]:
+    """The globals and attributes that a model's or an agent's code mentions, with all the code that it reaches."""
+    if (names := _names_used.get(cls)) is None:
+        functions = (value for value in _reached_from(cls) if isinstance(value, FunctionType))
+        names = _names_used[cls] = frozenset(name for one in functions for name in _names_in(one.__code__))
+    return names
 
 
 def _reached_from(model_class: type) -> list[Any]:

@@ -20,7 +20,7 @@ from abm.arrays import with_python_numbers
 from abm.clock import snapped
 from abm.collection import Collector
 from abm.declarations import MISSING
-from abm.discovery import agent_classes_of
+from abm.discovery import agent_classes_of, names_used_by
 from abm.engine.runner import Runner
 from abm.errors import DefinitionError, ParameterError
 from abm.model_fields import assigned_list, read_model_fields
@@ -30,7 +30,7 @@ from abm.randomness import Random
 from abm.replication.seeds import as_seed
 from abm.reporters import reporter_names
 from abm.schedulers.base import Scheduler
-from abm.schedulers.events import EventQueue
+from abm.schedulers.events import EventQueue, SideTimers
 from abm.snapshots import agent_frame, take_snapshot
 from abm.spaces.base import Space
 from abm.timers import HasTimers
@@ -52,6 +52,7 @@ class Model(HasTimers, mesa.Model):
     _fields: ClassVar[dict[str, ModelField]] = {}
     space: Any = None
     schedule: Any = None
+    _timers: SideTimers | None = None  # unless the schedule is an EventQueue, which has its own
     running: bool
     datacollector: Collector
     _seed: int
@@ -133,6 +134,8 @@ class Model(HasTimers, mesa.Model):
                 setattr(self, name, list(state[name]))
         for cls in agent_classes_of(type(self)):
             population.enrol(cls)
+        if _sets_timers(type(self)) and "EventQueue" not in names_used_by(type(self)):
+            self._keep_timers()
         self.setup()
 
     def setup(self) -> None:
@@ -155,8 +158,16 @@ class Model(HasTimers, mesa.Model):
             if not isinstance(value, Scheduler):
                 raise DefinitionError(f"schedule must be a scheduler, such as abm.RandomOrder(); not {value!r}")
             self._time = self.time
-            value._attach(self)
+            self._take_schedule(value)
         object.__setattr__(self, name, value)
+
+    def _take_schedule(self, schedule: Scheduler) -> None:
+        schedule._attach(self)
+        if isinstance(schedule, EventQueue):
+            self.__dict__.pop("_timers", None)
+        elif self._timers is None:
+            if isinstance(self.schedule, EventQueue) or any(map(_sets_timers, (type(self), *self._population.classes))):
+                self._keep_timers()
 
     # Randomness
 
@@ -265,9 +276,14 @@ class Model(HasTimers, mesa.Model):
             self._record_due(time := self.time)
             self._collector.record_latest(time)
 
+    def _driver(self) -> Scheduler | None:
+        """What the engine runs when the schedule does."""
+        schedule: Scheduler | None = self.schedule
+        return schedule if self._timers is None or schedule is None else self._timers.lead(schedule)
+
     def _advance_schedule(self, until: float, progress: Progress | None = None) -> None:
-        if self.schedule is not None:
-            self.schedule._advance(until, progress)
+        if (driver := self._timers or self.schedule) is not None:
+            driver._advance(until, progress)
         if self.running and math.isinf(until):
             self.running = False  # nothing is left to happen
         if self.running:
@@ -278,15 +294,24 @@ class Model(HasTimers, mesa.Model):
             self._call_own_step()
             if progress is not None:
                 progress(self.time)
+        if self._timers is not None and self.schedule is None:
+            self._timers.advance_alone(until)
         if self.running:
             self._time = max(self.time, until)
 
     def _call_own_step(self, *args: Any, **kwargs: Any) -> None:
         # Without a schedule the clock moves first, as in Mesa; with one, the schedule moves it.
         due = self._stepped_to + 1
+        if self._timers is not None and self.schedule is None:
+            self._timers.advance_alone(math.nextafter(due, 0))
+            if not self.running:
+                return
         self._time = due if self.schedule is None else self._stepped_to
         type(self).step(self, *args, **kwargs)
-        if self.time < due and self.running:
+        overtaken = self.time < due  # the step did not run the schedule
+        if self._timers is not None:
+            self._timers.advance_alone(due)
+        if overtaken and self.running:
             self._time = due
             self.schedule._interrupt()
         self._stepped_to = max(self._stepped_to, due)
@@ -294,9 +319,21 @@ class Model(HasTimers, mesa.Model):
             self._population.tidy()
 
     def _event_queue(self) -> EventQueue:
-        if not isinstance(self.schedule, EventQueue):
-            raise DefinitionError("timers need `self.schedule = abm.EventQueue()`, before the first is set")
-        return self.schedule
+        if isinstance(self.schedule, EventQueue):
+            return self.schedule
+        return self._unforeseen_timers() if self._timers is None else self._timers
+
+    def _unforeseen_timers(self) -> SideTimers:
+        """For a timer that the model's code gave no sign of, such as one that is set from a script."""
+        if self.running and self.schedule is not None and self.schedule.until > self.time:
+            raise DefinitionError("the model's classes gave no sign of this timer; set or cancel one in setup first")
+        return self._keep_timers()
+
+    def _keep_timers(self) -> SideTimers:
+        timers = SideTimers()
+        timers._attach(self)
+        self._timers = timers
+        return timers
 
     def _record_due(self, time: float) -> float:
         """Returns when the next record is due."""
@@ -387,6 +424,10 @@ class Model(HasTimers, mesa.Model):
     @property
     def scenario(self) -> None:
         return None
+
+
+def _sets_timers(cls: type) -> bool:
+    return not names_used_by(cls).isdisjoint(("set_timer", "set_timer_at", "cancel_timer"))
 
 
 _MUTABLE = (list, dict, set, np.ndarray)

@@ -1,4 +1,4 @@
-"""The timers of agents and models, which an `EventQueue` runs."""
+"""The timers of agents and models, which go off under any schedule."""
 
 from __future__ import annotations
 

@@ -33,14 +33,17 @@ class Runner:
         return Runner, (None, self.engine), {"model": self.model, "_noticed": self._noticed}
 
     def engine_in_use(self) -> str:
-        if self.engine != "python" and self.model.schedule is not None:
-            self._link(self.model.schedule)
+        if self.engine != "python" and (driver := self.model._driver()) is not None:
+            self._link(driver)
         if not self._links:  # its own `step` has not run yet, or hands nothing to the engine
             return "compiled" if self.engine == "compiled" and not self.model.time else "python"
         return "python" if any(link.kernel.refusal for link in self._links.values()) else "compiled"
 
     def run(self, driver: Any) -> int:
         """Run one slice. Returns why it ended."""
+        for space in self.model._population.spaces:
+            if space.layer_colors:
+                space._adopt_layers()
         link = None if self.engine == "python" else self._link(driver)
         return run_slice(driver) if link is None or link.kernel.refusal else link.run()
 

@@ -6,7 +6,7 @@ from typing import Any
 from abm.engine.markers import unchecked
 
 # Why a driver's `_run` returned.
-FINISHED, PAUSED, UNTIDY = 0, 1, 2
+FINISHED, PAUSED, UNTIDY, HANDED_OVER = 0, 1, 2, 3
 
 _SECONDS_TO_GO_ON = 0.02  # so a slice lasts at most about four times this
 _FIRST_BUDGET, _GROWTH = 8, 4

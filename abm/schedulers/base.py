@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from abm.engine.markers import Static, Vector, unchecked, vector
-from abm.engine.slices import FINISHED, UNTIDY
+from abm.engine.slices import FINISHED, HANDED_OVER, UNTIDY
 from abm.errors import DefinitionError
 from abm.population import Population, RowKeeper, Rows, compacted, renumber
 
@@ -110,6 +110,8 @@ class Scheduler(RowKeeper):
         while (outcome := self.model._runner.run(self)) != FINISHED:
             if outcome == UNTIDY:
                 self.population.tidy()
+            elif outcome == HANDED_OVER:
+                self.model.schedule._take_over()
             if progress is not None:
                 progress(self._now())
 

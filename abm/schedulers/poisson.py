@@ -163,7 +163,7 @@ class PoissonClocks(Scheduler):
     @unchecked
     def _events_by(self, time: float) -> int:
         count = self.cursor
-        while self.slots and self._time_of(count) <= time:
+        while self.slots and count - self.cursor <= self.budget and self._time_of(count) <= time:
             count += 1
         return count
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from abm.engine.hints import if_compiled, prefetch, prefetch_fields, usually
 from abm.engine.markers import Static, Vector, resized, unchecked, vector
-from abm.engine.slices import FINISHED, PAUSED, UNTIDY
+from abm.engine.slices import FINISHED, HANDED_OVER, PAUSED, UNTIDY
 from abm.errors import DefinitionError
 from abm.population import Rows, renumber
 from abm.schedulers.base import Action, Scheduler, agent_classes
@@ -75,14 +75,24 @@ class AgentStage(Static):
 
 @dataclass(frozen=True)
 class ModelStage(Static):
+    """If it does not compile, as whole-array work does not, it alone is handed over to the interpreter."""
+
     method: str
 
     def work(self, rounds: Rounds) -> bool:
         if not rounds.lined_up:
             rounds.lined_up = True
-            getattr(rounds.model, self.method)()
+            if not call_if_possible(rounds.model, self.method):
+                rounds.handed_over, rounds.budget = True, 0
+                return False
             rounds.budget -= 1 + rounds.population.living
         return True
+
+
+def call_if_possible(owner: Any, method: str) -> bool:
+    """Call it, and return True. Compiled code returns False instead, for a method that does not compile."""
+    getattr(owner, method)()
+    return True
 
 
 class Rounds(Scheduler):
@@ -94,7 +104,7 @@ class Rounds(Scheduler):
         self.stages = stages
         self.shuffle = bool(shuffle)
         self.stage = _BETWEEN_ROUNDS
-        self.lined_up = False
+        self.lined_up = self.handed_over = False
         self.order: Vector = vector(0, np.int32)
         self.eligible = 1  # the rows that there were as the round began
         self.waiting = 0
@@ -131,7 +141,11 @@ class Rounds(Scheduler):
             if self.stages[self.stage].work(self):
                 self.lined_up = False
                 self.stage = self.stage + 1 if self.stage + 1 < len(self.stages) else _BETWEEN_ROUNDS
-        return PAUSED
+        return HANDED_OVER if self.handed_over else PAUSED
+
+    def _take_over(self) -> None:
+        self.handed_over = False
+        getattr(self.model, self.stages[self.stage].method)()
 
 
 class Sequential(Rounds):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import mesa
@@ -24,6 +24,11 @@ _NO_CELLS = "this model has no space with cells; give it one in setup(), as in `
 
 class Space(RowKeeper):
     """The base of all spaces. By itself, it stands in for the space of a model that has none."""
+
+    layer_colors: Mapping[str, tuple[Any, Any] | None] = {}  # by the name of each layer
+
+    def _adopt_layers(self) -> None:
+        """Make a layer of whatever has been assigned to a layer's name."""
 
     def _attach(self, model: Model) -> None:
         population = model._population

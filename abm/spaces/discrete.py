@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import mesa
 import numpy as np
 from numpy.typing import NDArray
 
-from abm.arrays import with_python_numbers
-from abm.errors import InputError, SpaceError
+from abm.arrays import ModelArray, with_python_numbers
+from abm.errors import InputError, SpaceError, suggest
+from abm.memory import require_memory
 from abm.population import row_numbers
 from abm.spaces.cells import NOWHERE, UNLIMITED, CellSpace
 
 if TYPE_CHECKING:
     from abm.agent import Agent
 
+_BYTES_FOR_A_LINK = 40
+
 
 class DiscreteSpace(CellSpace):
-    layer_colors: Mapping[str, tuple[Any, Any] | None] = {}
-
     def _cells_at(self, positions: Any) -> NDArray[Any]:
         raise NotImplementedError
 
@@ -31,7 +33,7 @@ class DiscreteSpace(CellSpace):
         """
         if not name.isidentifier() or hasattr(self, name):
             raise InputError(f"a layer cannot be called {name!r}; it needs a Python name that the space lacks")
-        layer: NDArray[Any] = with_python_numbers(np.array(self._by_cell(values, name), order="C"))
+        layer: NDArray[Any] = self._as_layer(values, name)
         setattr(self, name, layer)
         self.layer_colors = {**self.layer_colors, name: colors}
         return layer
@@ -39,6 +41,44 @@ class DiscreteSpace(CellSpace):
     @property
     def layers(self) -> dict[str, NDArray[Any]]:
         return {name: getattr(self, name) for name in self.layer_colors}
+
+    def _adopt_layers(self) -> None:
+        for name in self.layer_colors:
+            if type(values := getattr(self, name)) is not ModelArray or values.shape != self.shape:
+                setattr(self, name, self._as_layer(values, name))
+
+    def _as_layer(self, values: Any, name: str) -> Any:
+        return with_python_numbers(np.array(self._by_cell(values, name), order="C"))
+
+    def diffuse(self, name: str, rate: float) -> None:
+        """Each cell gives this share of a layer's value to the cells next to it, in equal parts. The total is kept.
+
+        As in NetLogo, a cell with fewer neighbours than the most, as at a wall, keeps the parts that are left over.
+        """
+        if name not in self.layer_colors:
+            raise InputError(f"there is no layer {name!r}; {suggest(name, self.layer_colors)}")
+        if not 0 <= rate <= 1:
+            raise InputError(f"the rate of diffusion must be from 0 to 1, not {rate}")
+        self._adopt_layers()
+        layer = np.asarray(getattr(self, name))
+        if layer.dtype.kind != "f":
+            raise InputError(f"{name} must hold floats to diffuse, as from add_layer({name!r}, 0.0)")
+        gained, given = self._exchange
+        layer[...] = layer * (1 - rate * given) + rate * (gained @ layer.ravel()).reshape(self.shape)
+
+    @cached_property
+    def _exchange(self) -> tuple[Any, NDArray[Any]]:
+        """At a rate of 1: a matrix of the share that each cell gains from each other, and the share that it gives."""
+        from scipy import sparse
+
+        degrees = self.degrees().ravel()
+        require_memory(links := int(degrees.sum()), "links between cells", _BYTES_FOR_A_LINK)
+        bounds, most = np.concatenate([[0], np.cumsum(degrees)]), max(degrees.max(initial=0), 1)
+        firsts = np.asarray(self.starts)[np.asarray(self.patterns)] - bounds[:-1]
+        targets = np.asarray(self.offsets)[np.repeat(firsts, degrees) + np.arange(links)]
+        targets = targets + np.repeat(np.arange(self.size), degrees)
+        gained = sparse.csc_array((np.full(links, 1 / most), targets, bounds), shape=(self.size, self.size))
+        return gained, (degrees / most).reshape(self.shape)
 
     def _by_cell(self, values: Any, name: str) -> NDArray[Any]:
         array = np.asarray(values)

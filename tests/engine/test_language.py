@@ -354,7 +354,7 @@ def guarded(n):
         (spent, "keeps an iterator"),
         (late_binding, "keeps a nested function"),
         (guarded, "try or with"),
-        (lambda n: {i: 1 for i in range(n)}, "builds a dict"),
+        (lambda n: {i: -i for i in range(n)}, "builds a dict"),
         (lambda n: random.random(), "self.random"),
         (lambda n: random.randint(1, n), "self.random"),
         (lambda n: math.fsum([n]), "math.fsum"),

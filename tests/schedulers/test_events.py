@@ -135,9 +135,7 @@ def test_mistakes_raise_alike_in_both_engines(engine, fault, error, message):
     assert len(model.log) == 0
 
 
-def test_timers_need_an_event_queue_and_a_name():
-    with pytest.raises(abm.DefinitionError, match="EventQueue"):
-        Sleeper(abm.Model()).set_timer(1, "wake")
+def test_timers_need_a_name():
     model = Dormitory()
     with pytest.raises(TypeError, match="method's name"):
         model.set_timer(1, model.ring)

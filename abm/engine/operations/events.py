@@ -1,4 +1,4 @@
-"""Timers' calls and rows of event logs, which go by name in the interpreter."""
+"""Timers' calls, the model's stages and rows of event logs, which go by name in the interpreter."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ from abm.engine.operations.protocols import call, get_attribute, implements
 from abm.engine.refusal import Unsupported
 from abm.engine.types import I64, INT, Value
 from abm.event_log import EventLog, kinds_under
+from abm.model import Model
 from abm.schedulers.events import EventQueue
+from abm.schedulers.stepwise import call_if_possible
 
 if TYPE_CHECKING:
     from abm.engine.emitter import Emitter
@@ -20,6 +22,11 @@ if TYPE_CHECKING:
 
 def _code(e: Emitter, method: str) -> Any:
     return e.word(e.layout.text(method))
+
+
+@implements(Model._unforeseen_timers)
+def _unforeseen_timers(e: Emitter, model: Value) -> Value:
+    raise Unsupported("sets a timer that the model's classes give no sign of (set or cancel one in setup first)")
 
 
 @implements(EventQueue._code_of)
@@ -83,6 +90,15 @@ def _call(e: Emitter, queue: Value, row: Value, code: Value) -> Value:
         among(sorted({method for _, method in timers}))
         if len(timers) == count or not e.dry:
             return nothing()
+
+
+@implements(call_if_possible)
+def _call_if_possible(e: Emitter, owner: Value, method: Value) -> Value:
+    try:
+        outcome = call(e, get_attribute(e, owner, name=method.type.value), [], {})
+    except Unsupported:
+        return t.known(False)
+    return e.split(lambda _: t.known(True), outcome)
 
 
 @implements(EventLog.add)
