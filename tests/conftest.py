@@ -1,4 +1,5 @@
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,3 +20,18 @@ def public_data() -> Callable[[str], Path]:
         return path
 
     return find
+
+
+@pytest.fixture
+def run_page(tmp_path, monkeypatch) -> Callable[[str], dict]:
+    """Runs the Python examples of a page of the manual in order, in an empty folder, and gives what they defined."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(page: str) -> dict:
+        scope = {"__name__": "__main__"}
+        text = (Path(__file__).parents[1] / page).read_text(encoding="utf-8")
+        for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+            exec(example, scope)
+        return scope
+
+    return run
