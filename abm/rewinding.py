@@ -40,8 +40,8 @@ class Bookmark:
         self._dicts = [each for each in owned if isinstance(each, dict)]
         self._sets = [each for each in owned if type(each) is set]
         lists = [each for each in owned if type(each) is list]
-        arrays = [each for each in owned if isinstance(each, _ARRAYS) and each.nbytes]
-        memories = [memory.cast("B") for memory in map(memoryview, arrays) if not memory.readonly]
+        arrays: list[Any] = [each for each in owned if isinstance(each, _ARRAYS) and each.nbytes]
+        memories = [view.cast("B") for each in arrays if not (view := memoryview(each)).readonly]
         self._sequences = [*lists, *memories]
         self._saved_dicts = list(map(dict, self._dicts))
         self._saved_sets = list(map(set, self._sets))
@@ -54,7 +54,7 @@ class Bookmark:
         _exhaust(map(dict.update, self._dicts, self._saved_dicts))
         _exhaust(map(set.clear, self._sets))
         _exhaust(map(set.update, self._sets, self._saved_sets))
-        _exhaust(map(setitem, self._sequences, _WHOLE, self._saved_sequences))
+        _exhaust(map(setitem, self._sequences, _WHOLE, self._saved_sequences))  # type: ignore[arg-type]
         _exhaust(itertools.starmap(object.__setattr__, self._slots))
 
 
