@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from abm.errors import InputError, suggest
 from abm.stats.bayes.simulated import Simulated
 from abm.visualizations.figures import panel_grid
+from abm.visualizations.stats.histograms import bar_edges
 from abm.visualizations.style import INK, PALETTE, literal
 
 _MOST_INTERVALS = 40
 _LEAST_FOR_A_BAND = 5
-_MOST_BARS = 60
 
 
 def plot_simulated(
@@ -108,11 +108,7 @@ def _draw_histogram(ax: Axes, draws: pd.Series[float], row: pd.Series[float], in
     values = draws[np.isfinite(draws)].to_numpy()
     if len(values):
         low, high = np.quantile(values, [0.001, 0.999], method="nearest")
-        if np.all(values == np.round(values)):  # each bar must hold as many whole numbers as the next
-            width = max(1, np.ceil((high - low) / _MOST_BARS))
-            edges = low - 0.5 + width * np.arange((high - low) // width + 2)
-        else:
-            edges = np.histogram_bin_edges(values, _MOST_BARS, (low, high))
+        edges = bar_edges(values, low, high)
         heights = np.histogram(values, edges)[0] / np.diff(edges) / len(values)
         ax.stairs(heights, edges, fill=True, color=PALETTE[0], alpha=0.75)
     ax.axvline(row["low"], color=PALETTE[1], label=interval)

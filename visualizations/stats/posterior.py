@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from abm.stats.posterior import Posterior
 from abm.stats.priors import Floats, Marginal
 from abm.visualizations.figures import panel_grid
+from abm.visualizations.stats.histograms import MOST_BARS, bar_edges
 from abm.visualizations.style import INK, OTHER, PALETTE, literal
 
-_MOST_BARS = 60
 _WIDEST_VIEW = 6  # in widths of the posterior: a vague prior must not squeeze it into a line
 
 
@@ -40,7 +40,7 @@ def _draw_marginal(ax: Axes, posterior: Posterior, prior: Marginal) -> None:
     else:
         low, high = left, right
 
-    if prior.discrete and (not prior.whole or right - left < _MOST_BARS):
+    if prior.discrete and (not prior.whole or right - left < MOST_BARS):
         points = np.arange(left, right + 1) if prior.whole else np.unique(prior.quantile(np.linspace(0, 1, 2001)))
         width = 0.7 * (np.diff(points).min() if len(points) > 1 else 1)
         shares = posterior.probabilities(prior.name)["probability"].reindex(points, fill_value=0)
@@ -63,7 +63,7 @@ def _draw_marginal(ax: Axes, posterior: Posterior, prior: Marginal) -> None:
 
     if not len(values):
         ax.text(0.5, 0.5, "no draws", transform=ax.transAxes, ha="center", color=OTHER)
-    elif not prior.discrete or right - left >= _MOST_BARS:
+    elif not prior.discrete or right - left >= MOST_BARS:
         ends, label = posterior.interval().loc[prior.name].to_numpy(), f"{posterior.level * 100:g}% interval"
         ax.plot(
             ends, [0, 0], color=PALETTE[1], linewidth=5, solid_capstyle="butt", clip_on=False, zorder=5, label=label
@@ -73,13 +73,8 @@ def _draw_marginal(ax: Axes, posterior: Posterior, prior: Marginal) -> None:
 
 
 def histogram_edges(values: Floats, weights: Floats, low: float, high: float, narrowest: float) -> Floats:
-    """Bins as fine as the draws can fill. Where they lie on a grid, each bin holds as many of its points."""
-    bins = np.clip(2 * np.sum(weights**2) ** (-1 / 3), 8, _MOST_BARS)
-    width = max((high - low) / bins, narrowest)
-    gaps = np.diff(np.unique(values))
-    if len(gaps) and np.allclose(gaps / gaps.min(), np.round(gaps / gaps.min()), rtol=0, atol=1e-6):
-        step = gaps.min()
-        width, low = step * max(1, round(width / step)), low - step / 2
-    elif high - low > width:
-        return np.linspace(low, high, round((high - low) / width) + 1)
-    return np.asarray(low + width * np.arange(np.floor((high - low) / width) + 2))
+    """Bins as fine as the draws can fill."""
+    bars = np.clip(2 * np.sum(weights**2) ** (-1 / 3), 8, MOST_BARS)
+    if high - low < narrowest:
+        return (low + high) / 2 + np.array([-0.5, 0.5]) * narrowest
+    return bar_edges(values, low, high, min(bars, (high - low) / narrowest) if narrowest else bars)

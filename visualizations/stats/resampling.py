@@ -12,12 +12,13 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from abm.stats.resampling.results import to_precision
 from abm.visualizations.figures import panel_grid
+from abm.visualizations.stats.histograms import MOST_BARS, bar_edges
 from abm.visualizations.style import INK, PALETTE, literal
 
 if TYPE_CHECKING:
     from abm.stats import Bootstrap, CrossValidation, Jackknife, PermutationTest
 
-_MOST_PANELS, _MOST_ROWS, _MOST_BARS = 6, 60, 50
+_MOST_PANELS, _MOST_ROWS = 6, 60
 _BARS, _MARK = PALETTE[4], PALETTE[5]
 _METHODS = {"bca": "BCa"}
 
@@ -100,20 +101,15 @@ def _draw_shares(ax: Axes, draws: Any, of: str) -> None:
     values = draws[firsts]
     if spread <= 1e-13 * abs(values[0]):
         ax.vlines(values[0], 0, 1, color=_BARS, linewidth=12)
-    elif len(values) <= _MOST_BARS:
+    elif len(values) <= MOST_BARS:
         ax.bar(values, counts / len(draws), max(0.7 * np.diff(values).min(), spread / 100), color=_BARS)
     else:
-        ax.hist(draws, _bin_edges(values), weights=np.full(len(draws), 1 / len(draws)), color=_BARS)
+        ax.hist(
+            draws, bar_edges(draws, draws.min(), draws.max()), weights=np.full(len(draws), 1 / len(draws)), color=_BARS
+        )
     ax.set_ylabel(f"share of {of}")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.xaxis.set_major_locator(MaxNLocator(6))
-
-
-def _bin_edges(values: Any) -> Any:
-    """Values on a lattice, such as means of whole numbers, get the same count of its points in each bin."""
-    spread, step = np.ptp(values), np.diff(values).min()
-    width = step * np.ceil(spread / step / _MOST_BARS)
-    return values[0] - step / 2 + width * np.arange(np.ceil((spread + step) / width) + 1)
 
 
 def _draw_intervals(figure: Figure, ax: Axes, estimate: pd.Series[Any], low: Any, high: Any) -> None:

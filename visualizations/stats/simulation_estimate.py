@@ -15,9 +15,10 @@ from abm.errors import InputError, suggest
 from abm.stats.simulation.estimate import MonteCarlo
 from abm.stats.simulation.outputs import ONLY
 from abm.visualizations.figures import panel_grid
+from abm.visualizations.stats.histograms import MOST_BARS, bar_edges
 from abm.visualizations.style import INK, PALETTE, literal
 
-_MOST_OUTPUTS, _MOST_BINS = 6, 60
+_MOST_OUTPUTS = 6
 
 
 def plot_estimate(
@@ -74,15 +75,11 @@ def draw_histogram(ax: Axes, values: Any) -> Any:
     low, high = values.min(), values.max()
     if _varies([lower, upper]):
         low, high = max(low, lower - (upper - lower)), min(high, upper + (upper - lower))
-    bins = min(_MOST_BINS, max(5, round(2 * len(values) ** 0.5)))
     if not _varies(values):
         edges = low + np.array([-0.5, 0.5]) * (0.01 * abs(low) or 1)
         ax.set_xlim(low - 10 * np.ptp(edges), low + 10 * np.ptp(edges))
-    elif not (values % 1).any():
-        width = 1 if high - low < _MOST_BINS else np.ceil((high - low) / bins)
-        edges = np.arange(np.ceil(low) - 0.5, high + width, width)
     else:
-        edges = np.linspace(low, high, bins + 1)
+        edges = bar_edges(values, low, high, min(MOST_BARS, max(5, 2 * len(values) ** 0.5)))
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=not (values % 1).any(), steps=[1, 2, 5, 10]))
     counts = np.histogram(values, edges)[0]
     heights = counts / len(values) / np.diff(edges)
