@@ -11,7 +11,7 @@ import typing
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, TypeVar, cast
 
 from abm import kinds
@@ -125,6 +125,11 @@ class Parameter(ModelField):
         if not inside or (self.choices and value not in self.choices):
             raise ParameterError(f"{self.name} must be {self.limits}, not {value!r}")
         return value
+
+    def is_whole_between(self, low: float, high: float) -> bool:
+        """Whether a range with these ends means whole numbers. For a parameter with no type, the ends decide."""
+        untyped = self.kind is kinds.OBJECT and not isinstance(self.default, float)
+        return isinstance(self.kind, kinds.Whole) or (untyped and isinstance(low + high, Integral))
 
     def parse(self, text: str) -> Any:
         """The checked value that this text on a command line means."""

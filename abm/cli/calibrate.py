@@ -62,10 +62,8 @@ def calibrate_model(
     level: Annotated[float, typer.Option(metavar="P", help="The probability in each interval.")] = 0.9,
     seed: options.Seed = None,
     engine: options.Engine = None,
-    workers: Annotated[int | None, typer.Option(metavar="W", help="Processes. By default, one for each core.")] = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
-    ] = None,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
     out: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write the draws and their weights to .csv or .parquet.")
     ] = None,

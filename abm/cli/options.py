@@ -21,6 +21,8 @@ Settings = Annotated[
 Until = Annotated[float | None, typer.Option(metavar="T", help="Run to this time. By default, to the model's horizon.")]
 Seed = Annotated[int | None, typer.Option(metavar="S", help="The seed. By default a new one, which is shown.")]
 Engine = Annotated[EngineName | None, typer.Option(help="By default auto, which compiles if it can.")]
+Workers = Annotated[int | None, typer.Option(metavar="W", help="Processes. By default, one for each core.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")]
 Traceback = Annotated[bool, typer.Option("--traceback", help="On an error, show Python's whole traceback.")]
 
 

@@ -42,15 +42,13 @@ def parse_prior(parameter: Parameter, text: str) -> Any:
 def _uniform(parameter: Parameter, text: str, given: str) -> Any:
     from scipy import stats
 
-    from abm import kinds
     from abm.parameters import parse_literal
 
     ends = [parse_literal(end.strip()) for end in text[:_LONGEST].split(":")]
     if not (len(ends) == 2 and all(map(_is_number, ends)) and ends[0] < ends[1]):
         raise InputError(f"{given}: a range is two numbers, the lower first, as in 0:1")
     low, high = ends
-    untyped = parameter.kind is kinds.OBJECT and not isinstance(parameter.default, float)
-    if isinstance(parameter.kind, kinds.Whole) or (untyped and isinstance(low + high, int)):
+    if parameter.is_whole_between(low, high):
         if low % 1 or high % 1 or max(-low, high) > 2**53:
             raise InputError(
                 f"{given}: {parameter.name} is a whole number, so the ends must be too, of up to 15 digits"

@@ -11,7 +11,6 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from abm import kinds
 from abm.errors import InputError
 from abm.experiments.designs import POINT, Design, check_settings, described
 from abm.experiments.fingerprints import fingerprint
@@ -164,8 +163,7 @@ def _scaled(parameter: Parameter, span: Any, unit: NDArray[np.float64], inner: N
         raise InputError(f"the range of {parameter.name} must be (low, high) or a SciPy distribution, not {span!r}")
     parameter.check(low)
     parameter.check(high)
-    untyped = parameter.kind is kinds.OBJECT and not isinstance(parameter.default, float)
-    if isinstance(parameter.kind, kinds.Whole) or (untyped and isinstance(low + high, numbers.Integral)):
+    if parameter.is_whole_between(low, high):
         values = np.minimum(low + np.floor(unit * (high - low + 1)), high).astype(int)
     else:
         values = np.minimum(low + unit * (high - low), high)
