@@ -36,16 +36,16 @@ def singly(count: int) -> Result:
     return speedup(f"monte_carlo, {count:,} single draws", ours, "a loop", plain, None)
 
 
-def vectorised(count: int) -> Result:
+def vectorized(count: int) -> Result:
     def tool(seed: int) -> object:
-        return monte_carlo(many_in_disc, count, vectorised=True, rng=seed).mcse
+        return monte_carlo(many_in_disc, count, vectorized=True, rng=seed).mcse
 
     def one_call(seed: int) -> object:
         draws = many_in_disc(np.random.default_rng(seed), count)
         return draws.mean(), draws.std()
 
     ours, plain = medians((tool, 1), (one_call, 1), rounds=3)
-    return speedup(f"monte_carlo, {count:,} vectorised draws", ours, "one NumPy call", plain, None)
+    return speedup(f"monte_carlo, {count:,} vectorized draws", ours, "one NumPy call", plain, None)
 
 
 def study(count: int) -> Result:
@@ -63,5 +63,5 @@ def study(count: int) -> Result:
 
 def results() -> Iterator[Result]:
     yield from map(singly, (1000, 1_000_000))
-    yield from map(vectorised, (10_000, 20_000_000))
+    yield from map(vectorized, (10_000, 20_000_000))
     yield from map(study, (200, 30_000))

@@ -132,10 +132,10 @@ def _print(fit: Bootstrap, table: pd.DataFrame) -> None:
         labels.pop()
     rows = []
     for row in table.head(_MOST_PRINTED).to_dict("records"):
-        figures = to_precision([row[name] for name in ("estimate", "se", "low", "high", "mc_error")], row["se"])
+        figures = to_precision([row[name] for name in ("estimate", "se", "low", "high", "mcse")], row["se"])
         rows.append([*(str(row[name]) for name in labels), f"{row['n']:,}", *figures, row["method"]])
     # A long label must not make the numbers wrap, so this is not fitted to the terminal.
-    headings = [*labels, "n", fit.statistic, "se", "low", "high", "mc_error", "method"]
+    headings = [*labels, "n", fit.statistic, "se", "low", "high", "mcse", "method"]
     stdout.print(pd.DataFrame(rows, columns=headings).to_string(index=False), soft_wrap=True)
     if len(table) > _MOST_PRINTED:
         stdout.print(f"... and {len(table) - _MOST_PRINTED:,} more rows, which --out writes.")

@@ -17,7 +17,7 @@ from abm.stats.report import Report
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class Posterior(Report):
-    """Subclasses add fields, a heading and, if their draws are not independent, their own `ess` or `mc_error`."""
+    """Subclasses add fields, a heading and, if their draws are not independent, their own `ess` or `mcse`."""
 
     prior: Prior
     draws: pd.DataFrame  # a column for each parameter
@@ -41,7 +41,7 @@ class Posterior(Report):
         return float(1 / np.sum(self.weights**2)) if len(self.weights) else 0.0
 
     @property
-    def mc_error(self) -> pd.Series[float]:
+    def mcse(self) -> pd.Series[float]:
         """The Monte Carlo standard error of each mean."""
         if len(self.weights) < 2:
             return self.mean * np.nan
@@ -68,7 +68,7 @@ class Posterior(Report):
             raise InputError(f"there is no parameter {name!r}; {suggest(name, self.draws.columns)}")
         weights = pd.DataFrame({"plain": self.weights, "squared": self.weights**2}, pd.Index(self.draws[name]))
         sums = weights.groupby(level=0).sum()
-        return pd.DataFrame({"probability": sums["plain"], "mc_error": self._share_errors(name, sums)})
+        return pd.DataFrame({"probability": sums["plain"], "mcse": self._share_errors(name, sums)})
 
     def sample(self, count: int, rng: int | np.random.Generator | None = None) -> pd.DataFrame:
         """Draws of equal weight, picked from these with replacement."""
@@ -78,11 +78,11 @@ class Posterior(Report):
         return self.draws.iloc[picks].reset_index(drop=True)
 
     def summary(self) -> pd.DataFrame:
-        table = pd.DataFrame({"mean": self.mean, "mc_error": self.mc_error, "sd": self.sd})
+        table = pd.DataFrame({"mean": self.mean, "mcse": self.mcse, "sd": self.sd})
         return table.join(self.interval()).assign(ess=np.round(self.ess)).rename_axis("parameter")
 
     def _share_errors(self, name: str, sums: pd.DataFrame) -> pd.Series[float]:
-        """`mc_error` of each value's indicator, from the sums of its `plain` and `squared` weights."""
+        """`mcse` of each value's indicator, from the sums of its `plain` and `squared` weights."""
         share, squared = sums["plain"], sums["squared"]
         return pd.Series(((1 - share) ** 2 * squared + share**2 * (squared.sum() - squared)) ** 0.5, dtype=float)
 

@@ -15,7 +15,7 @@ def ten_tosses(rng, n):
 
 
 shares = abm.stats.monte_carlo(toss, 10_000, rng=1)
-chances = abm.stats.monte_carlo(ten_tosses, 1_000_000, vectorised=True, rng=1)
+chances = abm.stats.monte_carlo(ten_tosses, 1_000_000, vectorized=True, rng=1)
 print(shares, chances, sep="\n\n")
 print(f"Exactly: {stats.binom.pmf(6, 10, 0.5):.4f} and {stats.binom.cdf(3, 10, 0.5):.6f}")
 shares.plot(truth={"fair coin": 0.5, "bent coin": 0.6}).savefig("coin_tosses.png")

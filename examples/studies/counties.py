@@ -19,7 +19,7 @@ def cases(rng, size):
     return population * prevalence
 
 
-many = abm.stats.monte_carlo(lambda rng, n: cases(rng, (n, 100)).mean(axis=1), 10_000, vectorised=True, rng=1)
+many = abm.stats.monte_carlo(lambda rng, n: cases(rng, (n, 100)).mean(axis=1), 10_000, vectorized=True, rng=1)
 one = abm.stats.bootstrap(cases(np.random.default_rng(2), 100), "mean", rng=3)
 print(many, one, sep="\n\n")
 

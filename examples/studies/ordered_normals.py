@@ -9,6 +9,6 @@ def in_order(rng, n):
 
 
 # No count is given: it draws until the 95% interval reaches no further than 0.001 on each side.
-chance = abm.stats.monte_carlo(in_order, precision=0.001, vectorised=True, rng=2)
+chance = abm.stats.monte_carlo(in_order, precision=0.001, vectorized=True, rng=2)
 print(chance)
 chance.plot(truth=0.53615).savefig("ordered_normals.png")

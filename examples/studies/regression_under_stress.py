@@ -36,7 +36,7 @@ def held_out_error(rng):
 
 SPREADS = ["constant", "grows with x1"]
 estimators = {"usual": slope_of_x1, "robust": lambda data: slope_of_x1(data, "HC3")}
-mean_noise = abm.stats.monte_carlo(noise, 1_000_000, vectorised=True, rng=1)
+mean_noise = abm.stats.monte_carlo(noise, 1_000_000, vectorized=True, rng=1)
 study = abm.stats.simulation_study(generate, estimators, truth=1, vary={"spread": SPREADS}, replicates=400, rng=1)
 held_out = abm.stats.monte_carlo(held_out_error, 100, rng=1)
 print("The noise", mean_noise, "\nThe slope of x1", study, "\nRMSE on fresh rows", held_out, sep="\n")

@@ -22,7 +22,7 @@ def fit_walk(prior=DRIFT, observed=PATH, model=Walk, **options):
 
 
 def assert_exact(fit):
-    assert abs(fit.mean["drift"] - 2) < 3 * fit.mc_error["drift"] < 0.35
+    assert abs(fit.mean["drift"] - 2) < 3 * fit.mcse["drift"] < 0.35
     assert fit.sd["drift"] == pytest.approx(0.5, rel=0.25)
 
 

@@ -14,7 +14,7 @@ def test_marbles():
     study = run_study("marbles")
     table, fit = study["table"], study["fit"]
     assert table["exact"].tolist() == pytest.approx([0, 3 / 20, 8 / 20, 9 / 20, 0])
-    assert (abs(table["probability"] - table["exact"]) <= 3 * table["mc_error"]).all()
+    assert (abs(table["probability"] - table["exact"]) <= 3 * table["mcse"]).all()
     assert study["exact"].evidence == pytest.approx(1 / 16)
     assert abs(fit.evidence - 1 / 16) < 3 * fit.evidence_error < 0.006
 
@@ -25,7 +25,7 @@ def test_coin():
     assert exact.interval().loc["chance"].tolist() == pytest.approx(stats.beta(3, 2).interval(0.9), abs=0.001)
     assert exact.evidence == pytest.approx(1 / 12, rel=1e-4)
     assert stats.kstest(fit.draws["chance"], stats.beta(3, 2).cdf).pvalue > 0.01
-    assert abs(fit.mean["chance"] - 0.6) < 3 * fit.mc_error["chance"] < 0.02
+    assert abs(fit.mean["chance"] - 0.6) < 3 * fit.mcse["chance"] < 0.02
     assert abs(fit.evidence - 1 / 12) < 3 * fit.evidence_error < 0.007
 
 

@@ -34,7 +34,7 @@ def quick(simulate, prior, observed, **options):
 def test_exact_matching_gives_the_beta_posterior_and_its_evidence(tool):
     fit = tool(successes, {"p": stats.beta(2, 2)}, 20, tolerance=0, vectorized=True, budget=60_000, rng=1)
     exact = stats.beta(22, 82)
-    assert abs(fit.mean["p"] - exact.mean()) < 3 * fit.mc_error["p"]
+    assert abs(fit.mean["p"] - exact.mean()) < 3 * fit.mcse["p"]
     assert fit.interval().loc["p"].tolist() == pytest.approx(exact.interval(0.9), abs=0.01)
     assert abs(fit.evidence - stats.betabinom(100, 2, 2).pmf(20)) < 3 * fit.evidence_error < 0.15 * fit.evidence
     assert fit.predictions["value"].std() == pytest.approx(stats.betabinom(100, 22, 82).std(), rel=0.12)
@@ -99,7 +99,7 @@ def test_intervals_cover_and_errors_match_the_spread_between_seeds():
         exact = stats.norm(covariance @ design.T @ data, np.sqrt(np.diag(covariance)))
         fits = [quick(simulate, prior, data, budget=2000, rng=seed) for seed in range(10)]
         held += [np.diff(exact.cdf(fit.interval().to_numpy().T), axis=0) for fit in fits]
-        errors += [np.std([fit.mean for fit in fits], axis=0, ddof=1) / np.mean([fit.mc_error for fit in fits], axis=0)]
+        errors += [np.std([fit.mean for fit in fits], axis=0, ddof=1) / np.mean([fit.mcse for fit in fits], axis=0)]
     assert np.mean(held) == pytest.approx(0.9, abs=0.02)
     assert np.mean(errors) == pytest.approx(1, abs=0.3)
 

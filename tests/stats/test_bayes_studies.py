@@ -62,7 +62,7 @@ def test_bayesian_regression_on_simulated_data():
     posterior, fit = study["posterior"], sm.OLS(study["y"], design(study["x"], study["college"])).fit()
     assert "data are simulated" in study["printed"]
     assert posterior.converged
-    assert (abs(posterior.mean.iloc[:4] - fit.params) < 3.5 * posterior.mc_error.iloc[:4]).all()
+    assert (abs(posterior.mean.iloc[:4] - fit.params) < 3.5 * posterior.mcse.iloc[:4]).all()
     assert list(posterior.sd.iloc[:4]) == pytest.approx(fit.bse, rel=0.04)
     exact = fit.get_prediction(design(study["new_x"], study["new_college"]))
     for name, of_one, slack in [("means", False, 0.01), ("people", True, 0.12)]:

@@ -19,7 +19,7 @@ def figures(fit):
 
 
 def errors(fit):
-    return np.array([fit.mc_error.se, fit.mc_error.low, fit.mc_error.high])
+    return np.array([fit.mcse.se, fit.mcse.low, fit.mcse.high])
 
 
 def assert_agree(fit, other):
@@ -79,7 +79,7 @@ def test_monte_carlo_errors_are_the_spread_between_seeds():
     fits = [bootstrap(SKEWED, resamples=1999, rng=seed) for seed in range(150)]
     stated = np.sqrt(np.mean([errors(fit) ** 2 for fit in fits], axis=0))
     assert stated == pytest.approx(np.std([figures(fit) for fit in fits], axis=0), rel=0.25)
-    assert fits[0].mc_error.bias == pytest.approx(np.std([fit.bias for fit in fits]), rel=0.25)
+    assert fits[0].mcse.bias == pytest.approx(np.std([fit.bias for fit in fits]), rel=0.25)
 
 
 @pytest.mark.parametrize(("name", "share"), [("median", 0.5), ("q10", 0.1), ("q97.5", 0.975)])

@@ -20,7 +20,7 @@ def test_marbles():
     fit = grid_posterior(lambda black: coin(black / 4), {"black": stats.randint(0, 5)})
     chances = fit.probabilities("black")
     assert chances["probability"].to_dict() == pytest.approx({0: 0, 1: 3 / 20, 2: 8 / 20, 3: 9 / 20, 4: 0})
-    assert (chances["mc_error"] == 0).all()
+    assert (chances["mcse"] == 0).all()
     assert fit.evidence == pytest.approx(1 / 16)
     assert not fit.notes
 
@@ -116,7 +116,7 @@ def test_a_poor_choice_of_grid_is_said():
 
 def test_predictions():
     tosses = grid_posterior(coin, UNIFORM, vectorized=True).predict(lambda rng, p: rng.random() < p, rng=1)
-    assert tosses.mean["outcome"] == pytest.approx(0.6, abs=3 * tosses.mc_error["outcome"])
+    assert tosses.mean["outcome"] == pytest.approx(0.6, abs=3 * tosses.mcse["outcome"])
 
 
 @pytest.mark.parametrize(

@@ -37,12 +37,12 @@ def test_an_event_has_wilsons_interval_even_if_it_never_happens():
 
 @pytest.mark.parametrize("quasi", [False, True])
 def test_intervals_cover(quasi):
-    results = [monte_carlo(np.exp, 256, over=(0, 1), vectorised=True, quasi=quasi, rng=seed) for seed in range(150)]
+    results = [monte_carlo(np.exp, 256, over=(0, 1), vectorized=True, quasi=quasi, rng=seed) for seed in range(150)]
     assert 0.89 <= np.mean([each.low < math.e - 1 < each.high for each in results]) < 1
 
 
 @pytest.mark.parametrize(
-    ("function", "vectorised", "names"),
+    ("function", "vectorized", "names"),
     [
         (lambda rng: {"a": 1, "b": 2}, False, ["a", "b"]),
         (lambda rng: pd.Series({"a": 1, "b": 2}), False, ["a", "b"]),
@@ -54,8 +54,8 @@ def test_intervals_cover(quasi):
         (lambda rng, n: pd.DataFrame({"a": np.ones(n), "b": 2}), True, ["a", "b"]),
     ],
 )
-def test_several_outputs(function, vectorised, names):
-    result = monte_carlo(function, 60, vectorised=vectorised, rng=1)
+def test_several_outputs(function, vectorized, names):
+    result = monte_carlo(function, 60, vectorized=vectorized, rng=1)
     assert result.estimate.to_dict() == dict(zip(names, [1, 2], strict=True))
     assert result.draws.shape == (60, 2)
 
@@ -79,7 +79,7 @@ def test_one_seed_gives_one_result_whatever_the_workers():
 
 def test_precision_takes_about_the_draws_that_it_needs():
     result = monte_carlo(
-        lambda rng, n: {"a": normals(rng, n), "b": 100 * normals(rng, n)}, precision={"a": 0.01}, vectorised=True, rng=1
+        lambda rng, n: {"a": normals(rng, n), "b": 100 * normals(rng, n)}, precision={"a": 0.01}, vectorized=True, rng=1
     )
     assert result.high["a"] - result.low["a"] <= 0.02
     assert 37_000 < result.count < 50_000
@@ -91,15 +91,15 @@ def test_precision_waits_for_a_rare_payoff():
 
 
 def test_doubts_are_noted():
-    assert "not reached" in repr(monte_carlo(normals, precision=1e-6, max_draws=5000, vectorised=True, rng=1))
+    assert "not reached" in repr(monte_carlo(normals, precision=1e-6, max_draws=5000, vectorized=True, rng=1))
     assert "never varied" in repr(monte_carlo(lambda rng: 0.1, 100))
-    assert "no mean" in repr(monte_carlo(lambda rng, n: rng.standard_cauchy(n), vectorised=True, rng=1))
-    assert not monte_carlo(lambda rng, n: rng.exponential(size=n), vectorised=True, rng=1).notes
+    assert "no mean" in repr(monte_carlo(lambda rng, n: rng.standard_cauchy(n), vectorized=True, rng=1))
+    assert not monte_carlo(lambda rng, n: rng.exponential(size=n), vectorized=True, rng=1).notes
 
 
 def test_memory_is_bounded():
     tracemalloc.start()
-    result = monte_carlo(lambda rng, n: rng.random(n), 20_000_000, vectorised=True, rng=1)
+    result = monte_carlo(lambda rng, n: rng.random(n), 20_000_000, vectorized=True, rng=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 50e6
@@ -109,16 +109,16 @@ def test_memory_is_bounded():
 
 
 @pytest.mark.parametrize("quasi", [False, True])
-@pytest.mark.parametrize("vectorised", [False, True])
-def test_an_integral_over_ranges_and_distributions(quasi, vectorised):
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_an_integral_over_ranges_and_distributions(quasi, vectorized):
     over = {"k": stats.poisson(3), "x": (1, 3), "z": stats.norm(0, 2)}
-    result = monte_carlo(lambda x, z, k: x * z**2 + k, 2**13, over=over, quasi=quasi, vectorised=vectorised, rng=1)
+    result = monte_carlo(lambda x, z, k: x * z**2 + k, 2**13, over=over, quasi=quasi, vectorized=vectorized, rng=1)
     assert abs(result.estimate - 22) < 3.5 * result.mcse < (0.3 if quasi else 1.5)
 
 
 def test_quasi_random_points_reach_a_precision_sooner_whatever_the_batch():
     even, small_batches = (
-        monte_carlo(np.sin, precision=1e-6, over=(0, math.pi), quasi=True, vectorised=True, batch=batch, rng=1)
+        monte_carlo(np.sin, precision=1e-6, over=(0, math.pi), quasi=True, vectorized=True, batch=batch, rng=1)
         for batch in (2**15, 300)
     )
     assert even.count < 300_000
@@ -136,9 +136,9 @@ def test_quasi_random_points_reach_a_precision_sooner_whatever_the_batch():
         (lambda rng: np.ones(rng.integers(1, 4)), {}, "at every draw"),
         (lambda rng: {rng.integers(2): 1}, {}, "same outputs"),
         (lambda rng: np.ones(2000), {}, "1,000 outputs"),
-        (lambda rng, n: rng.random(), {"vectorised": True}, "a row each"),
-        (lambda rng, n: rng.random((2, n)), {"vectorised": True}, "a row each"),
-        (normals, {}, "vectorised=True"),
+        (lambda rng, n: rng.random(), {"vectorized": True}, "a row each"),
+        (lambda rng, n: rng.random((2, n)), {"vectorized": True}, "a row each"),
+        (normals, {}, "vectorized=True"),
         (normals, {"draws": 10**11}, "10,000,000,000"),
         (normals, {"precision": 0}, "half-width"),
         (lambda rng: {"wait": 1}, {"precision": {"waits": 1}}, "did you mean 'wait'"),

@@ -14,7 +14,7 @@ UNIFORM = {"p": stats.uniform()}
 def test_a_uniform_coin_makes_every_count_equally_likely():
     found = prior_predictive(lambda rng, p: rng.binomial(4, p), UNIFORM, draws=5000, rng=1)
     assert stats.chisquare(found.draws["outcome"].value_counts()).pvalue > 0.01
-    assert found.mean["outcome"] == pytest.approx(2, abs=3 * found.mc_error["outcome"])
+    assert found.mean["outcome"] == pytest.approx(2, abs=3 * found.mcse["outcome"])
     assert found.draws["outcome"].corr(found.parameters["p"]) == pytest.approx((2 / 3) ** 0.5, abs=0.02)
 
 

@@ -89,9 +89,9 @@ def test_weighted_draws_give_the_exact_posterior():
 def test_monte_carlo_errors_match_the_spread_of_repeats():
     generator = np.random.default_rng(2)
     fits = [weighted_beta(generator) for _ in range(100)]
-    assert np.std([fit.mean["p"] for fit in fits]) == pytest.approx(fits[0].mc_error["p"], rel=0.25)
+    assert np.std([fit.mean["p"] for fit in fits]) == pytest.approx(fits[0].mcse["p"], rel=0.25)
     shares = [fit.probabilities("k").loc[2] for fit in fits]
-    assert np.std([share["probability"] for share in shares]) == pytest.approx(shares[0]["mc_error"], rel=0.25)
+    assert np.std([share["probability"] for share in shares]) == pytest.approx(shares[0]["mcse"], rel=0.25)
 
 
 def test_a_posterior_without_draws_prints_and_plots():

@@ -20,7 +20,7 @@ TABLE = pd.DataFrame({"x": X, "y": 2 * X + NOISE})
 @pytest.mark.parametrize("statistic", ["mean", np.mean])
 def test_the_jackknife_of_a_mean_is_students(statistic):
     fit = jackknife(X, statistic)
-    assert (fit.se, fit.bias, fit.mc_error) == pytest.approx((stats.sem(X), 0, 0))
+    assert (fit.se, fit.bias, fit.mcse) == pytest.approx((stats.sem(X), 0, 0))
     assert (fit.low, fit.high) == pytest.approx(stats.ttest_1samp(X, 0).confidence_interval())
     assert fit.values[7] == pytest.approx(np.delete(X, 7).mean())
 
@@ -49,7 +49,7 @@ def test_a_large_sample_is_left_out_in_groups():
     sample = np.sort(RNG.normal(size=3001))
     fit = jackknife(sample, np.mean, groups=300, rng=1)
     assert len(fit.values) == 300
-    assert 0 < abs(fit.se - stats.sem(sample)) < 3 * fit.mc_error
+    assert 0 < abs(fit.se - stats.sem(sample)) < 3 * fit.mcse
     with pytest.raises(InputError, match="fails for 1 of the 3 rows"):
         jackknife(([1, 1, 2], [1, 2, 4]), "correlation")
 
@@ -65,7 +65,7 @@ def test_exact_tests_equal_scipys(kind, theirs, alternative):
     expected = stats.permutation_test(data, gap, permutation_type=theirs, alternative=alternative)
     for statistic in "mean", gap:
         test = permutation_test(data, statistic, kind=kind, alternative=alternative)
-        assert (test.exact, test.mc_error, test.p_value) == (True, 0, pytest.approx(expected.pvalue))
+        assert (test.exact, test.mcse, test.p_value) == (True, 0, pytest.approx(expected.pvalue))
 
 
 def test_random_permutations_agree_with_theory():
@@ -77,7 +77,7 @@ def test_random_permutations_agree_with_theory():
         (permutation_test((X, NOISE + 0.3), kind="paired", rng=1), stats.ttest_rel(X, NOISE + 0.3)),
         (permutation_test((X, NOISE + 0.2 * X), "correlation", rng=1), stats.pearsonr(X, NOISE + 0.2 * X)),
     ]:
-        assert abs(test.p_value - expected.pvalue) < 4 * test.mc_error + 0.005
+        assert abs(test.p_value - expected.pvalue) < 4 * test.mcse + 0.005
 
 
 def test_pandas_cannot_align_a_shuffle_away():
@@ -104,7 +104,7 @@ def test_leaving_out_one_equals_the_hat_matrix_formula():
     hat = design @ np.linalg.pinv(design)
     losses = ((TABLE.y - hat @ TABLE.y) / (1 - np.diag(hat))) ** 2
     fit = cross_validate((X, TABLE.y), line, folds=40)
-    assert (fit.estimate, fit.se, fit.mc_error) == pytest.approx((losses.mean(), losses.sem(), 0))
+    assert (fit.estimate, fit.se, fit.mcse) == pytest.approx((losses.mean(), losses.sem(), 0))
     assert fit.losses["line"].tolist() == pytest.approx(losses.tolist())
 
 

@@ -37,18 +37,18 @@ def test_every_kind_of_prior(mixed):
     assert mixed.converged
     assert not mixed.notes
     for name, distribution in zip(mixed.prior, exact, strict=False):
-        assert mixed.mean[name] == pytest.approx(distribution.mean(), abs=3.5 * mixed.mc_error[name])
+        assert mixed.mean[name] == pytest.approx(distribution.mean(), abs=3.5 * mixed.mcse[name])
         assert mixed.sd[name] == pytest.approx(distribution.std(), rel=0.07)
     assert mixed.draws["count"].dtype == np.int64
     bags = mixed.probabilities("bag")
-    assert (abs(bags["probability"] - [3 / 20, 8 / 20, 9 / 20]) < 3.5 * bags["mc_error"]).all()
+    assert (abs(bags["probability"] - [3 / 20, 8 / 20, 9 / 20]) < 3.5 * bags["mcse"]).all()
 
 
 def test_posterior_predictions(mixed):
     found = mixed.predict(lambda rng, p, rate, **_: {"toss": rng.random() < p, "calls": rng.poisson(rate)}, rng=1)
-    assert (abs(found.mean - [0.6, 3]) < 3 * found.mc_error).all()
+    assert (abs(found.mean - [0.6, 3]) < 3 * found.mcse).all()
     assert found.sd["calls"] == pytest.approx(stats.nbinom(12, 4 / 5).std(), rel=0.05)
-    assert (found.mc_error > found.sd / np.sqrt(len(found.draws))).all()
+    assert (found.mcse > found.sd / np.sqrt(len(found.draws))).all()
 
 
 def test_a_thin_ridge_far_from_the_prior():
@@ -60,7 +60,7 @@ def test_a_thin_ridge_far_from_the_prior():
     row = np.array([1, 2000]) / 0.1
     covariance = np.linalg.inv(np.outer(row, row) + np.diag([1e-4, 2e4]))
     assert fit.converged
-    assert (abs(fit.mean - covariance @ (row * 5000 + [0, 5000])) < 3.5 * fit.mc_error).all()
+    assert (abs(fit.mean - covariance @ (row * 5000 + [0, 5000])) < 3.5 * fit.mcse).all()
     assert list(fit.sd) == pytest.approx(np.sqrt(covariance.diagonal()), rel=0.05)
 
 
@@ -70,8 +70,8 @@ def test_two_modes_get_their_shares():
 
     prior = {"a": stats.norm(0, 5)}
     fit = sample_posterior(likelihood, prior, ensembles=2, walkers=24, steps=300, vectorized=True, rng=1)
-    assert fit.mean["a"] == pytest.approx(grid_posterior(likelihood, prior).mean["a"], abs=3 * fit.mc_error["a"])
-    assert fit.mc_error["a"] < 0.15
+    assert fit.mean["a"] == pytest.approx(grid_posterior(likelihood, prior).mean["a"], abs=3 * fit.mcse["a"])
+    assert fit.mcse["a"] < 0.15
 
 
 def test_a_short_run_says_that_it_has_not_converged_and_replays():
@@ -107,7 +107,7 @@ class TestDiagnostics:
     def test_walkers_that_move_together_count_as_one(self):
         found = _diagnose(self.noise[:, :1] + 0.01 * self.noise)
         assert found["ess"] == pytest.approx(4 * 500, rel=0.15)
-        assert found["mc_error"] == pytest.approx((4 * 500) ** -0.5, rel=0.1)
+        assert found["mcse"] == pytest.approx((4 * 500) ** -0.5, rel=0.1)
 
 
 @pytest.mark.parametrize(

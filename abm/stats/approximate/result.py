@@ -28,8 +28,8 @@ class ApproximatePosterior(Posterior):
     _figure = "approximate:plot_fit"
 
     @property
-    def mc_error(self) -> pd.Series[float]:
-        return (super().mc_error ** 2 + self.leverage * self.sd**2) ** 0.5
+    def mcse(self) -> pd.Series[float]:
+        return (super().mcse ** 2 + self.leverage * self.sd**2) ** 0.5
 
     def _heading(self) -> str:
         if self.evidence is not None:

@@ -58,7 +58,7 @@ class GridPosterior(PredictingPosterior):
         return math.inf
 
     @property
-    def mc_error(self) -> pd.Series[float]:
+    def mcse(self) -> pd.Series[float]:
         return 0.0 * self.mean  # nothing is random
 
     def marginal(self, *names: str) -> Floats:
@@ -75,7 +75,7 @@ class GridPosterior(PredictingPosterior):
         return table
 
     def summary(self) -> pd.DataFrame:
-        return super().summary().drop(columns=["mc_error", "ess"]).assign(peak=self.peak)
+        return super().summary().drop(columns=["mcse", "ess"]).assign(peak=self.peak)
 
     def _share_errors(self, name: str, sums: pd.DataFrame) -> pd.Series[float]:
         return 0.0 * sums["plain"]

@@ -48,8 +48,8 @@ class SampledPosterior(PredictingPosterior):
         return self.diagnostics["ess"]
 
     @property
-    def mc_error(self) -> pd.Series[float]:
-        return self.diagnostics["mc_error"]
+    def mcse(self) -> pd.Series[float]:
+        return self.diagnostics["mcse"]
 
     @property
     def converged(self) -> bool:
@@ -60,7 +60,7 @@ class SampledPosterior(PredictingPosterior):
 
     def _share_errors(self, name: str, sums: pd.DataFrame) -> pd.Series[float]:
         chains = self.chains[..., list(self.prior).index(name)]
-        return pd.Series([_mc_error(chains == value) for value in sums.index], sums.index)
+        return pd.Series([_mcse(chains == value) for value in sums.index], sums.index)
 
     def _heading(self) -> str:
         ensembles, walkers, steps, _ = self.chains.shape
@@ -138,16 +138,16 @@ def _diagnose(chains: Floats) -> dict[str, float]:
     ensembles can agree with each other while their walkers are stuck apart; this sees both.
     """
     if chains.min() == chains.max():  # a discrete parameter that the data leave in no doubt
-        return {"rhat": 1.0, "ess": chains.size, "mc_error": 0.0}
+        return {"rhat": 1.0, "ess": chains.size, "mcse": 0.0}
     scaled = (chains - chains.mean()) / chains.std()
     by_walker = scaled.reshape(-1, chains.shape[-1])
     with np.errstate(invalid="ignore", divide="ignore"):
         rhat, bulk = float(_arviz().rhat(by_walker)), float(_arviz().ess(by_walker))
-    ess = min(bulk, _mc_error(scaled) ** -2)
-    return {"rhat": rhat, "ess": ess, "mc_error": chains.std() / math.sqrt(ess)}
+    ess = min(bulk, _mcse(scaled) ** -2)
+    return {"rhat": rhat, "ess": ess, "mcse": chains.std() / math.sqrt(ess)}
 
 
-def _mc_error(chains: Any) -> float:
+def _mcse(chains: Any) -> float:
     """Walkers steer by each other, so the independent chains are the ensembles' means."""
     return float(_arviz().mcse(chains.mean(axis=1)))
 

@@ -36,7 +36,7 @@ class Simulated(Report):
         return self.draws.std()
 
     @property
-    def mc_error(self) -> pd.Series[float]:
+    def mcse(self) -> pd.Series[float]:
         """The Monte Carlo standard error of each mean. The part that comes from a posterior sample is a bound."""
         return self.sd * math.sqrt(1 / len(self.draws) + 1 / self.source_ess)
 
@@ -49,7 +49,7 @@ class Simulated(Report):
         return self.draws.quantile((1 + self.level) / 2).rename("high")
 
     def summary(self) -> pd.DataFrame:
-        columns = {name: getattr(self, name) for name in ("estimate", "mean", "mc_error", "sd", "low", "high")}
+        columns = {name: getattr(self, name) for name in ("estimate", "mean", "mcse", "sd", "low", "high")}
         numbers = {name: column.to_numpy() for name, column in columns.items() if column is not None}
         return pd.DataFrame(numbers, self.draws.columns)
 

@@ -25,7 +25,7 @@ class Interval:
     bias: float = math.nan
     low: float = math.nan
     high: float = math.nan
-    mc_error: tuple[float, ...] = (math.nan,) * 4  # of se, bias, low and high
+    mcse: tuple[float, ...] = (math.nan,) * 4  # of se, bias, low and high
     failures: int = 0
     notes: list[str] = field(default_factory=list)
 
@@ -66,7 +66,7 @@ def interval(recipe: Recipe, draws: Floats, errors: Floats | None) -> Interval:
     shifts[is_tie], tied = 0, np.count_nonzero(is_tie) / count
     if tied == 1:
         result.method, result.low, result.high = "percentile", recipe.estimate, recipe.estimate
-        result.se, result.bias, result.mc_error = 0.0, 0.0, (0.0,) * 4
+        result.se, result.bias, result.mcse = 0.0, 0.0, (0.0,) * 4
         result.notes.append(
             "Every resample gave the same value, so the interval is that one point. "
             "It cannot allow for values that the sample happens to lack."
@@ -97,7 +97,7 @@ def interval(recipe: Recipe, draws: Floats, errors: Floats | None) -> Interval:
     found = ends(result.method, *parts)
     of_ends = ((found - found[0]) / scale).std(axis=0, ddof=1) * scale / math.sqrt(sections)
     of_se = squares.std() / (2 * se * math.sqrt(count)) * scale if se else 0.0
-    result.mc_error = (float(of_se), result.se / math.sqrt(count), *of_ends.tolist())
+    result.mcse = (float(of_se), result.se / math.sqrt(count), *of_ends.tolist())
     return result
 
 

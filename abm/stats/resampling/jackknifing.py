@@ -29,7 +29,7 @@ _FEW_VALUES = 4
 class Jackknife(Report):
     """`values` has the statistic without each row, cluster or block; `left_out` the position of its first row.
 
-    `mc_error` is that of `se`. It is zero unless the rows were left out in random groups.
+    `mcse` is that of `se`. It is zero unless the rows were left out in random groups.
     """
 
     _figure = "resampling:plot_jackknife"
@@ -40,7 +40,7 @@ class Jackknife(Report):
     bias: Any
     low: Any
     high: Any
-    mc_error: Any
+    mcse: Any
     values: Floats
     left_out: Any
     unit: str
@@ -55,7 +55,7 @@ class Jackknife(Report):
         return self.estimate - self.bias
 
     def summary(self) -> pd.DataFrame:
-        names = ("estimate", "se", "bias", "corrected", "low", "high", "mc_error")
+        names = ("estimate", "se", "bias", "corrected", "low", "high", "mcse")
         return self._layout.table(self.statistic, {name: getattr(self, name) for name in names})
 
     def _heading(self) -> str:
@@ -109,10 +109,10 @@ def jackknife(
     freedom = count - len(schemes)
     reach = special.stdtrit(freedom, (1 + level) / 2) * found.se
     estimate, layout = estimator.estimate, estimator.layout
-    mc_error = found.se / np.sqrt(2 * freedom) * found.grouped
-    figures = (estimate, found.se, found.bias, estimate - reach, estimate + reach, mc_error)
+    mcse = found.se / np.sqrt(2 * freedom) * found.grouped
+    figures = (estimate, found.se, found.bias, estimate - reach, estimate + reach, mcse)
     order = np.argsort(found.first_rows)
     values = found.values[order].reshape(count, *layout.shape)
-    shaped = dict(zip(("estimate", "se", "bias", "low", "high", "mc_error"), map(layout.shaped, figures), strict=True))
+    shaped = dict(zip(("estimate", "se", "bias", "low", "high", "mcse"), map(layout.shaped, figures), strict=True))
     rest: dict[str, Any] = {"unit": unit, "level": level, "seed": seed, "notes": tuple(notes), "_layout": layout}
     return Jackknife(name, values=values, left_out=found.first_rows[order], **shaped, **rest)

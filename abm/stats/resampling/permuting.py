@@ -25,14 +25,14 @@ _MOST_RESAMPLES = 100_000_000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PermutationTest(Report):
-    """`draws` is the statistic of each permutation. If `exact`, they are all there, and `mc_error` is zero."""
+    """`draws` is the statistic of each permutation. If `exact`, they are all there, and `mcse` is zero."""
 
     _figure = "resampling:plot_permutation_test"
 
     statistic: str
     estimate: float
     p_value: float
-    mc_error: float
+    mcse: float
     draws: Floats
     kind: str
     alternative: str
@@ -42,7 +42,7 @@ class PermutationTest(Report):
     notes: Sequence[str]
 
     def summary(self) -> pd.DataFrame:
-        names = ("estimate", "p_value", "mc_error", "alternative")
+        names = ("estimate", "p_value", "mcse", "alternative")
         return pd.DataFrame({name: getattr(self, name) for name in names}, [self.statistic])
 
     def _heading(self) -> str:
@@ -101,10 +101,10 @@ def permutation_test(
     sides, count = (2, min(counts.values())) if alternative == "two-sided" else (1, counts[alternative])
     # Among random permutations the data count as one more, so that p is never zero (Phipson and Smyth 2010).
     share = float((count + (not exact)) / (len(usable) + (not exact)))
-    mc_error = 0.0 if exact else sides * math.sqrt(share * (1 - share) / len(usable))
+    mcse = 0.0 if exact else sides * math.sqrt(share * (1 - share) / len(usable))
     if not count:
         notes.append("No permutation was as extreme as the data, so the true p-value may be far smaller.")
     if exact and sides / len(usable) > 0.05:
         notes.append(f"Samples this small cannot give a p-value below {sides / len(usable):.2g}.")
     p_value = min(1.0, sides * share)
-    return PermutationTest(name, estimate, p_value, mc_error, draws, kind, alternative, exact, failures, seed, notes)
+    return PermutationTest(name, estimate, p_value, mcse, draws, kind, alternative, exact, failures, seed, notes)

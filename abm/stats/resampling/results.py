@@ -43,7 +43,7 @@ class Bootstrap(Report):
     bias: Any
     low: Any
     high: Any
-    mc_error: MonteCarloErrors
+    mcse: MonteCarloErrors
     method: Any
     failures: Any
     n: Any
@@ -67,20 +67,20 @@ class Bootstrap(Report):
     ) -> Self:
         names = ("estimate", "se", "bias", "low", "high", "method", "failures")
         figures = {name: layout.shaped([getattr(each, name) for each in intervals]) for name in names}
-        errors = MonteCarloErrors(*map(layout.shaped, np.transpose([each.mc_error for each in intervals])))
+        errors = MonteCarloErrors(*map(layout.shaped, np.transpose([each.mcse for each in intervals])))
         draws[np.isinf(draws)] = np.nan
         draws = draws.reshape(len(draws), *layout.shape)
         rest = {"n": layout.shaped(sizes), "level": level, "seed": seed, "notes": tuple(notes), "_layout": layout}
-        return cls(statistic, mc_error=errors, draws=draws, **figures, **rest)
+        return cls(statistic, mcse=errors, draws=draws, **figures, **rest)
 
     @property
     def resamples(self) -> int:
         return len(self.draws)
 
     def summary(self) -> pd.DataFrame:
-        """A row for each component. `mc_error` is the larger of the Monte Carlo errors of `low` and `high`."""
+        """A row for each component. `mcse` is the larger of the Monte Carlo errors of `low` and `high`."""
         columns = {name: getattr(self, name) for name in ("n", "estimate", "se", "bias", "low", "high")}
-        columns |= {"mc_error": np.maximum(self.mc_error.low, self.mc_error.high), "method": self.method}
+        columns |= {"mcse": np.maximum(self.mcse.low, self.mcse.high), "method": self.method}
         if np.any(self.failures):
             columns["failures"] = self.failures
         return self._layout.table(self.statistic, columns)

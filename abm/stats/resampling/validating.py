@@ -41,14 +41,14 @@ class CrossValidation(Report):
     """`estimate` is the mean held-out loss: a number for one model, or a Series for several.
 
     `losses` has each row's loss under each model, averaged over the repeats. `se` is from their spread, and
-    `mc_error` from that between repeats: how much another seed would move the estimate.
+    `mcse` from that between repeats: how much another seed would move the estimate.
     """
 
     _figure = "resampling:plot_cross_validation"
 
     estimate: Any
     se: Any
-    mc_error: Any
+    mcse: Any
     best: Any
     losses: pd.DataFrame
     loss: str
@@ -114,7 +114,7 @@ def cross_validate(
         notes.append("Some losses are infinite, as when a model rules out an outcome that then happens.")
     if folds < scheme.units and repeats == 1:
         notes.append("One repeat cannot show the Monte Carlo error.")
-    figures = {name: table[name] for name in ("estimate", "se", "mc_error")}
+    figures = {name: table[name] for name in ("estimate", "se", "mcse")}
     shaped = figures if isinstance(models, Mapping) else {name: float(each.iloc[0]) for name, each in figures.items()}
     name = loss if isinstance(loss, str) else getattr(loss, "__name__", "own").replace("<lambda>", "own")
     rest: dict[str, Any] = {"folds": folds, "repeats": repeats, "seed": seed, "notes": tuple(notes), "_table": table}
@@ -183,7 +183,7 @@ def _tabulate(by_row: pd.DataFrame, by_repeat: Floats, scheme: Scheme, by_chance
     losses, repeats = by_row.to_numpy(), len(by_repeat)
     with np.errstate(all="ignore"):
         table = pd.DataFrame({"estimate": losses.mean(axis=0), "se": error(losses)}, by_row.columns)
-        table["mc_error"] = pd.DataFrame(by_repeat).std().to_numpy() / math.sqrt(repeats) if by_chance else 0.0
+        table["mcse"] = pd.DataFrame(by_repeat).std().to_numpy() / math.sqrt(repeats) if by_chance else 0.0
         if len(table) > 1:
             excess = losses - losses[:, [int(table["estimate"].argmin())]]
             table["excess"], table["excess_se"] = excess.mean(axis=0), error(excess)

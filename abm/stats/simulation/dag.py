@@ -154,7 +154,7 @@ class DAG(Report):
         worlds = [self.do({cause: value}) for value in values]
         if draws is None and "precision" not in options:
             draws = _USUAL_DRAWS
-        result = monte_carlo(partial(self._differences, worlds, outcome, among), draws, vectorised=True, **options)
+        result = monte_carlo(partial(self._differences, worlds, outcome, among), draws, vectorized=True, **options)
         group = "" if among is None else ", in a subgroup"
         return replace(result, title=f"Effect on {outcome} of {cause} from {values[0]} to {values[1]}{group}")
 

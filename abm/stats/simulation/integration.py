@@ -25,8 +25,8 @@ _SOBOL_BITS = 30
 class Integrand:
     """`over` has a range (low, high) or a SciPy distribution for each argument: in a list, or by name in a dict."""
 
-    def __init__(self, function: Callable[..., Any], over: Any, vectorised: bool) -> None:
-        self._function, self._vectorised = function, vectorised
+    def __init__(self, function: Callable[..., Any], over: Any, vectorized: bool) -> None:
+        self._function, self._vectorized = function, vectorized
         self._names = list(over) if isinstance(over, Mapping) else None
         if self._names is not None:
             given = list(over.values())
@@ -46,7 +46,7 @@ class Integrand:
     def at(self, shares: Floats) -> Columns:
         """The outputs at points that have a row for each dimension, weighted by the volume."""
         arguments = list(map(_coordinates, self._axes, shares))
-        if self._vectorised:
+        if self._vectorized:
             columns = from_batch(self._call(*arguments), shares.shape[1])
         else:
             call = self._function if self._names is None else self._call

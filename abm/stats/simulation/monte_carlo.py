@@ -37,7 +37,7 @@ def monte_carlo(
     function: Callable[..., Any],
     draws: int | None = None,
     *,
-    vectorised: bool = False,
+    vectorized: bool = False,
     precision: float | Mapping[Hashable, float] | None = None,
     max_draws: int = 100_000_000,
     over: Any = None,
@@ -51,7 +51,7 @@ def monte_carlo(
 ) -> MonteCarlo:
     """The mean of `function(rng)` over `draws` calls, or over as many as give intervals the half-width `precision`.
 
-    The function returns a number, a truth value, or a sequence or dict of them. If `vectorised`, it is
+    The function returns a number, a truth value, or a sequence or dict of them. If `vectorized`, it is
     `function(rng, n)` and returns `n` draws at once, where `n` is at most `batch`.
 
     With `over`, a range or a SciPy distribution for each of its arguments, the function takes a point in place of
@@ -68,23 +68,23 @@ def monte_carlo(
         first = check_count("draws", min(_FIRST_LOOK, most) if draws is None else draws, most, least=2)
     goal = _Goal(first, most, _check_precision(precision), check_level(level))
     batch = check_count("batch", batch, 2**24)
-    largest, seed = batch if vectorised else _LARGEST_BLOCK, as_seed(rng)
+    largest, seed = batch if vectorized else _LARGEST_BLOCK, as_seed(rng)
     label, total = "Monte Carlo", first if precision is None else math.inf
     running = partial(runner, label=label, total=total, workers=workers, executor=executor, progress=progress)
 
-    sampler: Sampler = partial(_in_a_batch if vectorised else _singly, function)
+    sampler: Sampler = partial(_in_a_batch if vectorized else _singly, function)
     if over is None:
-        _check_call(function, vectorised)
+        _check_call(function, vectorized)
     else:
         from abm.stats.simulation.integration import Integrand, scrambled_means  # scipy.stats is slow to import
 
-        integrand = Integrand(function, over, vectorised)
+        integrand = Integrand(function, over, vectorized)
         sampler, largest = integrand.at_random, min(largest, integrand.most_points)
         if quasi:
             with running(partial(scrambled_means, integrand, seed, largest)) as run:
                 return _from_scramblings(run, goal, seed)
     with running(partial(_draw_block, sampler, seed)) as run:
-        tally, notes = _from_blocks(run, blocks(most, _SMALLEST_BATCH if vectorised else 1, largest), goal)
+        tally, notes = _from_blocks(run, blocks(most, _SMALLEST_BATCH if vectorized else 1, largest), goal)
     kept = None
     if over is None:
         columns = zip(tally.names, tally.kept(), tally.events, strict=True)
@@ -114,13 +114,13 @@ def _draw_block(sampler: Sampler, seed: int, block: range) -> Part:
     return reduced(sampler(stream(seed, "draws", block.start), len(block)), block)
 
 
-def _check_call(function: Callable[..., Any], vectorised: bool) -> None:
+def _check_call(function: Callable[..., Any], vectorized: bool) -> None:
     try:
-        inspect.signature(function).bind(*range(1 + vectorised))
+        inspect.signature(function).bind(*range(1 + vectorized))
     except ValueError:  # some built-in functions have no signature
         pass
     except TypeError:
-        raise InputError("the function must take (rng), or with vectorised=True, (rng, n)") from None
+        raise InputError("the function must take (rng), or with vectorized=True, (rng, n)") from None
 
 
 def _check_precision(precision: Any) -> Any:
