@@ -53,13 +53,10 @@ def test_intervals_cover_the_truth_and_are_no_wider_than_they_need_be():
     assert means["called out of reach"] == 0
 
 
-def test_the_guide_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_guide_runs(run_page):
     page = (Path(__file__).parents[2] / "docs/calibration.md").read_text(encoding="utf-8")
     Path("heard.csv").write_text(re.search(r"```csv\n(.*?)```", page, re.DOTALL)[1])
-    scope = {"__name__": "__main__"}
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(example, scope)
+    scope = run_page("docs/calibration.md")
     intervals = scope["fit"].interval()
     assert intervals.loc["tell", "low"] < 0.6 < intervals.loc["tell", "high"]
     assert scope["rate"].mean["rate"] == pytest.approx(stats.gamma(16, scale=1 / 4.1).mean(), abs=0.1)

@@ -1,7 +1,5 @@
 """The worked studies of posteriors and simulated coefficients give their right answers, and the manual runs."""
 
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,11 +68,7 @@ def test_bayesian_regression_on_simulated_data():
         assert bands == pytest.approx(exact.conf_int(obs=of_one, alpha=0.1), abs=slack)
 
 
-def test_the_manual(tmp_path, monkeypatch):
-    page = Path(__file__).parents[2] / "docs" / "bayes.md"
-    monkeypatch.chdir(tmp_path)
-    scope = {}
-    for example in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
-        exec(example, scope)
+def test_the_manual(run_page):
+    scope = run_page("docs/bayes.md")
     assert scope["exact"].evidence == pytest.approx(1 / 12, rel=1e-4)
     assert scope["posterior"].converged

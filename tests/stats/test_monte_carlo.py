@@ -1,10 +1,8 @@
 import math
 import pickle
-import re
 import tracemalloc
 from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -159,12 +157,8 @@ def test_figure_and_pickle():
     assert figure.axes[0].lines[0].get_ydata()[-1] == result.estimate["$a$"]
 
 
-def test_the_manual(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page = (Path(__file__).parents[2] / "docs" / "monte-carlo.md").read_text(encoding="utf-8")
-    scope = {"__name__": "__main__"}
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(example, scope)
+def test_the_manual(run_page):
+    scope = run_page("docs/monte-carlo.md")
     assert next(iter(scope["fits"])) == "gamma"
     # Pollaczek and Khinchine's formula, for the distribution that was fitted
     service = scope["fits"].best

@@ -162,12 +162,9 @@ def test_figures(make, text):
     assert any(text in each.get_text() for each in figure.findobj(lambda artist: hasattr(artist, "get_text")))
 
 
-def test_the_manuals_examples(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "resampling.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    scope = {}
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(example, scope)
+def test_the_manuals_examples(run_page):
+    page = (Path(__file__).parents[2] / "docs/resampling.md").read_text(encoding="utf-8")
+    scope = run_page("docs/resampling.md")
     assert re.search(r"```text\n(.*?)\n```", page, re.DOTALL)[1] == str(scope["fit"])
     assert scope["comparison"].best == 2
     assert scope["test"].p_value < 0.05
