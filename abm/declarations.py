@@ -36,6 +36,7 @@ class _Scope(ChainMap[str, Any]):
 def resolve_hint(owner: type, name: str, default: Any) -> Any:
     """An annotation as an object. Call it late: a string may name a class that is defined further down."""
     hint = inspect.get_annotations(owner)[name]
+    hint = getattr(hint, "__forward_arg__", hint)  # as a NamedTuple keeps a string
     known = {cls.__name__: cls for cls in (type(default), *reversed(owner.__mro__))}
     module = getattr(sys.modules.get(owner.__module__), "__dict__", {})
     # A class run by exec, or sent to a worker, finds its globals through its own functions.

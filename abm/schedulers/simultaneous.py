@@ -15,6 +15,11 @@ from abm.population import Column, ObjectColumn, Population, Rows
 from abm.schedulers.base import Action, agent_classes
 from abm.schedulers.stepwise import AgentStage, Rounds
 
+_MEDDLING = (
+    "another agent changed the {} of {} in a Simultaneous step, where the result would depend on the order; "
+    "change other agents in advance()"
+)
+
 
 class Buffer(Component):
     """Holds back the changes that agents make to one column."""
@@ -32,16 +37,11 @@ class Buffer(Component):
         for row in range(rows):
             self.before[row] = self.after[row] = self.column.values[row]
 
-    def differ(self, now: Any, then: Any) -> Any:
-        return now != then and (now == now or then == then)  # NaN differs from itself
-
     @unchecked
     def require_untouched(self, row: int) -> None:
-        if self.differ(self.column.values[row], self.before[row]):
-            raise FieldError(
-                f"another agent changed the {self.name} of {self.population.agents[row]} in a Simultaneous "
-                "step, where the result would depend on the order; change other agents in advance()"
-            )
+        now, then = self.column.values[row], self.before[row]
+        if now != then and (now == now or then == then):  # NaN differs from itself
+            raise FieldError(_MEDDLING.format(self.name, self.population.agents[row]))
 
     @unchecked
     def hold(self, row: int) -> None:
@@ -69,8 +69,10 @@ class ListBuffer(Buffer):
             self.after[row] = self.column.values[row]
             self.before[row] = self.store.copied(self.after[row])
 
-    def differ(self, now: Any, then: Any) -> Any:
-        return not self.store.are_alike(now, then)
+    @unchecked
+    def require_untouched(self, row: int) -> None:
+        if not self.store.are_alike(self.column.values[row], self.before[row]):
+            raise FieldError(_MEDDLING.format(self.name, self.population.agents[row]))
 
     @unchecked
     def hold(self, row: int) -> None:
