@@ -40,7 +40,7 @@ def run_experiment(
     sample: Annotated[str | None, _option("KIND", "latin or sobol; for sensitivity, saltelli or morris.")] = None,
     points: Annotated[int | None, _option("N", "The size of the sample.")] = None,
     until: options.Until = None,
-    every: Annotated[float | None, _option("T", "Time between records. By default 1.")] = None,
+    every: Annotated[float | None, _option("T", "Time between records for --out and --bands. By default 1.")] = None,
     no_series: Annotated[bool, typer.Option("--no-series", help="Record only the first and last state.")] = False,
     replicates: Annotated[int | None, _option("N", "Runs at each setting. By default 1.")] = None,
     precision: Annotated[

@@ -96,7 +96,10 @@ class Request:
         for name in ("scenarios", "until", "every", "replicates", "max_replicates", "engine", "workers", "out"):
             if getattr(self, name) is not None:
                 arguments[name] = getattr(self, name)
-        return arguments | {"retry_failed": self.retry_failed} | ({"every": None} if self.no_series else {})
+        # Series that nothing keeps or draws can cost many times the runs themselves.
+        if self.no_series or (self.every is None and self.out is None and self.bands is None):
+            arguments["every"] = None
+        return arguments | {"retry_failed": self.retry_failed}
 
 
 def read_request(given: str) -> Request:

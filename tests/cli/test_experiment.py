@@ -72,3 +72,21 @@ def test_bad_input_gets_one_line(experiment, tmp_path, line, message):
     done = experiment(line)
     assert (done.exit_code, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr
+
+
+def test_series_are_recorded_only_if_kept_and_the_summary_is_the_same(experiment, tmp_path):
+    (tmp_path / "tally.py").write_text(
+        "import abm\n\n"
+        "class Tally(abm.Model):\n"
+        "    x: float = 0.0\n\n"
+        "    def step(self):\n"
+        "        self.x += self.random.random()\n\n"
+        "    @abm.reporter\n"
+        "    def place(self):\n"
+        "        print('recorded')\n"
+        "        return self.x\n"
+    )
+    line = "tally.py:Tally --until 5 --replicates 3 --seed 1 --summary"
+    counts = [experiment(f"{line} {rest}").stdout.count("recorded") for rest in ("a.csv", "b.csv --out runs")]
+    assert counts == [3 * 2, 3 * 6]
+    assert (tmp_path / "a.csv").read_text() == (tmp_path / "b.csv").read_text()
