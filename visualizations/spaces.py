@@ -28,10 +28,15 @@ from abm.spaces.grid import Grid
 from abm.spaces.network import Network
 from abm.spaces.open_space import OpenSpace
 from abm.visualizations.coloring import Coloring
+from abm.visualizations.dots import topmost_dots
 from abm.visualizations.layout import network_layout
 from abm.visualizations.style import COLORMAP, INK, OTHER, literal
 
 MOST_EDGES = 15_000  # more would only make an even grey
+MOST_MARKERS = 20_000  # more nodes are painted as one image
+_POINTS_ACROSS = 330  # the usual width of a layout, by which the image's dots are sized like markers
+_REACH = 1.05  # of that image: the layout's unit circle, and room for a hub
+_CLEAR = np.array([255, 255, 255, 0], np.uint8)
 _MOST_LABELLED_NODES = 40
 _LEGEND_WIDTH = 56  # characters
 _MOST_ARROWS, _DIRECTIONS = 3000, 72
@@ -146,16 +151,15 @@ class NetworkView(SpaceView):
         self._order = np.argsort(degrees, kind="stable")
         weights = np.sqrt((degrees + 1) / (degrees.sum() / max(network.size, 1) + 1))
         area = np.clip(9000 / max(network.size, 1) ** 0.8, 0.3, 300)
-        self._nodes = self.ax.scatter(
-            points[self._order, 0],
-            points[self._order, 1],
-            s=area * np.minimum(weights, 8)[self._order],
-            edgecolors="white",
-            linewidths=0.3 if network.size <= 20_000 else 0,
-            zorder=2,
-            clip_on=False,
-            rasterized=network.size > 20_000,
-        )
+        centres, areas = points[self._order], area * np.minimum(weights, 8)[self._order]
+        self._nodes: Any
+        if network.size > MOST_MARKERS:
+            self._topmost = topmost_dots(centres, np.sqrt(areas) / _POINTS_ACROSS, _REACH)
+            blank, extent = np.zeros((1, 1, 4), np.uint8), (-_REACH, _REACH, -_REACH, _REACH)
+            self._nodes = self.ax.imshow(blank, origin="upper", extent=extent, interpolation="hanning", zorder=2)
+        else:
+            x, y = centres.T
+            self._nodes = self.ax.scatter(x, y, s=areas, edgecolors="white", linewidths=0.3, zorder=2, clip_on=False)
         if network.size <= _MOST_LABELLED_NODES:
             for label, point in zip(network.nodes, points, strict=True):
                 self._label(label, point, area)
@@ -175,7 +179,11 @@ class NetworkView(SpaceView):
         )
 
     def _paint(self) -> None:
-        self._nodes.set_facecolor(self.coloring.cell_colors(self.model)[self._order] / 255)  # type: ignore[arg-type]
+        colors = self.coloring.cell_colors(self.model)[self._order]
+        if len(colors) > MOST_MARKERS:
+            self._nodes.set_data(np.vstack([colors, _CLEAR]).take(self._topmost, axis=0))
+        else:
+            self._nodes.set_facecolor(colors / 255)
 
 
 class PointsView(SpaceView):

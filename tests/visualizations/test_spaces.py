@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 import abm
 from abm.models.voter import VoterModel
-from abm.visualizations import PALETTE, Coloring, draw_space, grid_image, spaces
+from abm.visualizations import PALETTE, Coloring, draw_space, grid_image, network_layout, spaces
 from abm.visualizations.style import EMPTY, OTHER
 
 
@@ -143,3 +143,18 @@ def test_nodes_have_their_agents_colours_and_thinned_edges_are_owned_up_to(monke
     edges, nodes = ax.collections
     assert to_hex(nodes.get_facecolor()[nodes.get_sizes().argmax()]).upper() == PALETTE[1]
     assert len(edges.get_segments()) == 3 and "5 edges (3 drawn)" in ax.get_title()
+
+
+def test_a_large_networks_image_has_each_nodes_present_colour_at_its_place(monkeypatch):
+    monkeypatch.setattr(spaces, "MOST_MARKERS", 1000)
+    model = VoterModel(network=nx.grid_2d_graph(60, 40), rng=1, engine="python")
+    view = draw_space(model, Figure().subplots())
+    model.step()
+    view.update()
+    (image,) = view.ax.images
+    pixels, (left, right, _, top) = np.asarray(image.get_array()), image.get_extent()
+    x, y = network_layout(model.space).T
+    rows, columns = (np.array([top - y, x - left]) * len(pixels) / (right - left)).astype(int)
+    matches = (pixels[rows, columns] == view.coloring.cell_colors(model)).all(axis=1)
+    assert matches.mean() > 0.95  # a few lie under others
+    assert pixels[0, 0, 3] == 0
