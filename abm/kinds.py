@@ -157,6 +157,11 @@ class Text(Kind):
     def decode(self, code: Any, population: Population) -> Any:
         return population.texts[code]
 
+    def decode_many(self, codes: NDArray[Any], population: Population) -> NDArray[Any]:
+        if len(population.texts) > len(codes):
+            return super().decode_many(codes, population)
+        return np.array(population.texts, object).take(codes)
+
 
 class Choice(Kind):
     """A member of an enum. An IntEnum is stored by value, and also takes its values as integers."""
@@ -197,7 +202,7 @@ class Choice(Kind):
         return super().encode_many(values, population, where)
 
     def decode_many(self, codes: NDArray[Any], population: Population) -> NDArray[Any]:
-        return codes if self.by_value else super().decode_many(codes, population)
+        return codes if self.by_value else np.fromiter(self.members.values(), object).take(codes)
 
 
 class Reference(Kind):
