@@ -66,7 +66,8 @@ class FieldList(MutableSequence[Any]):
         store, handle = self._store, self._handle
         codes = store.encoded(store.kind.checked(items))
         size, end = store.sizes[handle], start + len(codes[0])
-        store.set_size(handle, size + end - stop)
+        store.reserve(handle, size + end - stop)
+        store.sizes[handle] = size + end - stop
         first = store.starts[handle]
         if stop < size and stop != end:
             store.copy_items(first + stop, first + end, size - stop)
@@ -136,7 +137,7 @@ class FieldList(MutableSequence[Any]):
         self.pop(items.index(item))
 
     def clear(self) -> None:
-        self._store.set_size(self._handle, 0)
+        self._store.sizes[self._handle] = 0
 
     def copy(self) -> list[Any]:
         return self._store.read(self._store.starts[self._handle], len(self))
@@ -156,7 +157,7 @@ class FieldList(MutableSequence[Any]):
             return other
         return other + self.copy()
 
-    def __imul__(self, times: int) -> Any:
+    def __imul__(self, times: int) -> Any:  # type: ignore[misc]
         self[:] = self.copy() * times
         return self
 
@@ -186,5 +187,5 @@ class _Named(str):
 def _brief(item: Any) -> Any:
     """An agent's own `repr` shows its lists, which may lead back here."""
     if isinstance(item, tuple):
-        return tuple(map(_brief, item))
+        return tuple.__new__(type(item), map(_brief, item))
     return _Named(item) if isinstance(item, mesa.Agent) else item

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import functools
+import inspect
 import math
 import numbers
 import reprlib
@@ -18,6 +19,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from abm.declarations import resolve_hint
 from abm.errors import FieldError, RemovedAgentError
 
 if TYPE_CHECKING:
@@ -301,6 +303,17 @@ class Group(Kind):
         return tuple(part.fit(value[i], f"{where}[{i}]") for i, part in enumerate(self.present))
 
 
+class NamedGroup(Group):
+    """A NamedTuple, as the item of a list."""
+
+    def __init__(self, parts: list[Kind], cls: Any) -> None:
+        super().__init__(parts)
+        self.cls = cls
+
+    def fit(self, value: Any, where: str) -> Any:
+        return self.cls._make(super().fit(value, where))
+
+
 class ListOf(Kind):
     """The list in the field `name`, stored as its handle in that field's `ListStore`."""
 
@@ -311,8 +324,9 @@ class ListOf(Kind):
         self.item, self.name, self.on_model = item, name, on_model
         self.grouped = isinstance(item, Group)
         self.parts = item.parts if isinstance(item, Group) else [item]
+        self.named = item.cls if isinstance(item, NamedGroup) else None
         keys = [part.description if isinstance(part, Reference) else part.key for part in self.parts]
-        self.key = f"list[{tuple(keys) if self.grouped else keys[0]}]"
+        self.key = f"list[{getattr(self.named, '__qualname__', '')}{tuple(keys) if self.grouped else keys[0]}]"
         self.home = f"{'model.' * on_model}{name}: {self.key}"  # the key of its store
         self.description = "a list"
         self.zero = []
@@ -393,10 +407,14 @@ def field_kind(hint: Any, name: str, optional: bool, on_model: bool = False) -> 
         return kind_of(hint)
     [item] = typing.get_args(hint)
     grouped = typing.get_origin(item) is tuple
-    parts = [kind_of(part) for part in (typing.get_args(item) if grouped else [item])]
+    named = not grouped and isinstance(item, type) and issubclass(item, tuple) and "_fields" in vars(item)
+    if named:
+        parts = [kind_of(resolve_hint(item, part, None)) for part in inspect.get_annotations(item)]
+    else:
+        parts = [kind_of(part) for part in (typing.get_args(item) if grouped else [item])]
     if not parts or any(part is OBJECT or isinstance(part, Group) for part in parts):
         return OBJECT
-    return ListOf(Group(parts) if grouped else parts[0], name, on_model)
+    return ListOf(NamedGroup(parts, item) if named else Group(parts) if grouped else parts[0], name, on_model)
 
 
 def _names_an_agent(target: Any, base: Any = mesa.Agent) -> bool:

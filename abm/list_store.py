@@ -81,10 +81,9 @@ class ListStore(Component):
         return handle
 
     @unchecked
-    def set_size(self, handle: int, size: int) -> None:
+    def reserve(self, handle: int, size: int) -> None:
         if size > self.rooms[handle]:
             self._move(handle, max(size, 2 * self.sizes[handle], _SMALLEST_ROOM))
-        self.sizes[handle] = size
 
     @unchecked
     def _move(self, handle: int, room: int) -> None:
@@ -147,7 +146,10 @@ class ListStore(Component):
         for kind, part in zip(self.kind.parts, self.parts, strict=True):
             codes = part.values[start : start + count].tolist()
             columns.append([kind.decode(code, self.population) for code in codes] if kind.coded else codes)
-        return list(zip(*columns, strict=True)) if self.kind.grouped else columns[0]
+        if not self.kind.grouped:
+            return columns[0]
+        items = zip(*columns, strict=True)
+        return list(map(self.kind.named._make, items) if self.kind.named else items)
 
     def item(self, place: int) -> Any:
         kind = self.kind
@@ -199,7 +201,7 @@ class ListStore(Component):
         kept = self._marked([*self._held(), list(self.views), [pin for pin in pins if pin < len(self.sizes)]])
         np.asarray(self.sizes)[~kept] = 0
         each = _SLACK * sum(part.values.itemsize for part in self.parts) + _BYTES_TO_MOVE_AN_ITEM
-        require_memory(int(np.sum(self.sizes)) + items, f"items of {self.kind.name}", each)
+        require_memory(int(np.asarray(self.sizes).sum()) + items, f"items of {self.kind.name}", each)
         self._pack(kept, lists, items)
 
     def _pack(self, kept: NDArray[np.bool_], lists: int, items: int) -> None:

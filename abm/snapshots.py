@@ -27,6 +27,8 @@ def detached(value: Any) -> Any:
         value = value.copy()
     if type(value) in (list, tuple, set):
         return type(value)(map(detached, value))
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return tuple.__new__(type(value), map(detached, value))
     if type(value) is dict:
         return {detached(key): detached(item) for key, item in value.items()}
     return copy.deepcopy(value)

@@ -7,7 +7,7 @@ from timing import Job, Result, medians, speedup
 import abm
 
 # ruff: noqa: RUF012
-SIZES = {100: 200, 50_000: 2}  # traders, and steps
+SIZES = {100: 200, 10_000: 10}  # traders, and steps
 
 
 def market(declared: bool) -> type[abm.Model]:

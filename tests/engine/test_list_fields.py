@@ -3,6 +3,7 @@
 import copy
 import enum
 import pickle
+from typing import NamedTuple
 
 import mesa
 import numpy as np
@@ -108,6 +109,11 @@ def test_random_edits_with_births_and_deaths_match_plain_lists(monkeypatch):
         assert fast._population.rows < fast._population.next_id / 2  # so it has been tidied
 
 
+class Trade(NamedTuple):
+    price: "float"
+    buyer: "Trader"
+
+
 class Trader(abm.Agent):
     partners: list["Trader"] = []
     prices: list[float] = abm.reported([1])
@@ -122,6 +128,7 @@ class Trader(abm.Agent):
         self.offers.insert(0, None if self.offers and self.offers[0] else self.prices[-1])
         if self.partners:
             self.model.trades.append((self.prices[-1] * self.model.fees[0], self.random.choice(self.partners)))
+            self.model.trades.append(Trade(self.model.trades[0].price + 1, buyer=self))
         self.model.trades = self.model.trades[-5:]
         self.move_to_adjacent()
         if self.random.random() < 0.1:
@@ -131,16 +138,21 @@ class Trader(abm.Agent):
 
 class Market(abm.Model):
     fees: list[float] = abm.param([1, 2])
-    trades: list[tuple[float, Trader]]
+    trades: list[Trade]
 
     def setup(self):
         self.space = abm.Grid(4, 4, torus=True)
         Trader.create_agents(self, 6, pos=[(i % 4, i % 3) for i in range(6)])
         self.schedule = abm.RandomOrder()
 
+    @abm.reporter
+    def latest(self):
+        return self.trades[-1:]
+
 
 def test_a_copy_or_a_rewound_model_continues_exactly():
     whole = run_both(Market, until=30)
+    assert whole.datacollector.model_vars["latest"][-1][0].buyer == whole.trades[-1].buyer.unique_id
     model, twin = (Market(engine="compiled", rng=1) for _ in range(2))
     bookmark, stream = Bookmark(model, twin, exempt=[model._runner, model.random]), model.random.getstate()
     model.run_until(10)

@@ -54,7 +54,7 @@ def _place(e: Emitter, items: Value, index: Any) -> Any:
 
 def type_of(e: Emitter, kind: kinds.ListOf) -> t.FieldList:
     parts = [storing.type_of(e, part) for part in kind.parts]
-    return t.FieldList(t.Tuple(parts) if kind.grouped else parts[0], kind)
+    return t.FieldList(t.Tuple(parts, kind.named) if kind.grouped else parts[0], kind)
 
 
 def read(e: Emitter, kind: kinds.ListOf, handle: Any) -> Value:
@@ -98,10 +98,13 @@ def _length(e: Emitter, items: Value) -> Value:
     return Value(INT, storing.read(e, e.layout.holding(_store(e, items.type), "sizes"), items.ir))
 
 
+@lists.reserve.of(t.FieldList)
+def _reserve(e: Emitter, items: Value, count: Any) -> Value:
+    return _ask_store(e, items.type, "reserve", items.ir, count)
+
+
 @lists.set_length.of(t.FieldList)
-def _set_length(e: Emitter, items: Value, count: Any, grows: bool = False) -> Value:
-    if grows:
-        return _ask_store(e, items.type, "set_size", items.ir, count)
+def _set_length(e: Emitter, items: Value, count: Any) -> Value:
     storing.write(e, e.layout.holding(_store(e, items.type), "sizes"), items.ir, count)
     return t.known(None)
 
@@ -111,7 +114,7 @@ def _element(e: Emitter, items: Value, index: Any) -> Value:
     of, place = items.type, _place(e, items, index)
     words = [storing.read(e, column, place) for column in _columns(e, _store(e, of))]
     parts = [storing.value_of(e, part, word) for part, word in zip(of.kind.parts, words, strict=True)]
-    return e.pack(t.Tuple, parts) if of.kind.grouped else parts[0]
+    return e.pack(t.Tuple, parts, of.kind.named) if of.kind.grouped else parts[0]
 
 
 @lists.fitted.of(t.FieldList)

@@ -25,7 +25,8 @@ _FIRST_CAPACITY = 16
 # With `length` and `element`, all that depends on where a list is kept. None of them checks an index.
 fitted = Protocol("adds to {}")  # a value as an item
 put = Protocol("assigns to an item of {}")  # a fitted value
-set_length = Protocol("changes the length of {}")  # to a greater one only with `grows`
+reserve = Protocol("adds to {}")  # room for a length
+set_length = Protocol("changes the length of {}")  # within its room
 shift = Protocol("moves the items of {}")
 
 
@@ -103,8 +104,8 @@ def _length(e: Emitter, items: Value) -> Value:
     return Value(INT, _get(e, items, _LENGTH))
 
 
-@set_length.of(t.List)
-def _set_length(e: Emitter, items: Value, count: Any, grows: bool = False) -> Value:
+@reserve.of(t.List)
+def _reserve(e: Emitter, items: Value, count: Any) -> Value:
     b, words = e.b, items.type.element.words
 
     def grow() -> None:
@@ -114,8 +115,12 @@ def _set_length(e: Emitter, items: Value, count: Any, grows: bool = False) -> Va
         _set(e, items, _DATA, data)
         _set(e, items, _CAPACITY, capacity)
 
-    if grows:
-        e.unless(b.icmp_signed("<=", count, _get(e, items, _CAPACITY)), grow)
+    e.unless(b.icmp_signed("<=", count, _get(e, items, _CAPACITY)), grow)
+    return t.known(None)
+
+
+@set_length.of(t.List)
+def _set_length(e: Emitter, items: Value, count: Any) -> Value:
     _set(e, items, _LENGTH, count)
     return t.known(None)
 
@@ -147,10 +152,10 @@ def move_bytes(e: Emitter, target: Any, source: Any, size: Any, region: str) -> 
 # What follows serves the lists of fields too.
 
 
-def _open_gap(e: Emitter, items: Value, start: Any, stop: Any, count: Any, grows: bool) -> None:
-    """Replace the items from `start` to `stop` by `count` that are yet to be written."""
+def _open_gap(e: Emitter, items: Value, start: Any, stop: Any, count: Any) -> None:
+    """Replace the items from `start` to `stop` by `count` that are yet to be written. There must be room."""
     after, end = e.b.sub(length(e, items).ir, stop), e.b.add(start, count)
-    set_length(e, items, e.b.add(end, after), grows=grows)
+    set_length(e, items, e.b.add(end, after))
     shift(e, items, stop, end, after)
 
 
@@ -217,7 +222,7 @@ def _checked(items: Any, item: Any) -> Any:
 
 
 def _make_way(items: Any, start: Any, stop: Any, count: int) -> None:
-    """`_open_gap`. The engine supplies it."""
+    """`_open_gap`, with room made first. The engine supplies it."""
     raise NotImplementedError
 
 
@@ -227,7 +232,8 @@ implements(_checked)(lambda e, items, item: e.split(lambda _: item, fitted(e, it
 @implements(_make_way)
 def _make_way_rule(e: Emitter, items: Value, *wholes: Value) -> Value:
     start, stop, count = (run(e, operator.index, whole).ir for whole in wholes)
-    _open_gap(e, items, start, stop, count, grows=True)
+    reserve(e, items, e.b.add(length(e, items).ir, e.b.sub(count, e.b.sub(stop, start))))
+    _open_gap(e, items, start, stop, count)
     return t.known(None)
 
 
@@ -236,8 +242,10 @@ def _append(e: Emitter, items: Value, value: Value, /) -> Value:
     if (stored := fitted(e, items, value)).type == t.NEVER:
         return stored
     count = length(e, items).ir
-    set_length(e, items, e.b.add(count, I64(1)), grows=True)
-    return put(e, items, count, stored)
+    longer = e.b.add(count, I64(1), flags=["nsw"])
+    reserve(e, items, longer)
+    put(e, items, count, stored)
+    return set_length(e, items, longer)
 
 
 @implements(list.pop)
@@ -252,7 +260,7 @@ def _pop(e: Emitter, items: Value, index: Value | None = None, /) -> Value:
     if index is None:
         set_length(e, items, position)
     else:
-        _open_gap(e, items, position, e.b.add(position, I64(1)), I64(0), grows=False)
+        _open_gap(e, items, position, e.b.add(position, I64(1)), I64(0))
     return taken
 
 
