@@ -121,10 +121,13 @@ def _split_batch(rows: Lines, delimiter: str, width: int, positions: Sequence[in
     if table.num_rows != len(texts):
         return None
     columns = [table[name].combine_chunks()[:-1] for name in names]
-    spaced = (column for column in columns if b' "' in column.buffers()[2].to_pybytes())
-    if any(pc.any(pc.match_substring(column, ' "')).as_py() for column in spaced):
-        return None  # Arrow overlooks a quote that follows a space
-    return [pc.utf8_trim_whitespace(column) for column in columns]
+    for i, column in enumerate(columns):
+        # As signed bytes, those of every kind of space are at most 32.
+        if np.frombuffer(column.buffers()[2], np.int8).min(initial=127) <= ord(" "):
+            if b' "' in column.buffers()[2].to_pybytes() and pc.any(pc.match_substring(column, ' "')).as_py():
+                return None  # Arrow overlooks a quote that follows a space
+            columns[i] = pc.utf8_trim_whitespace(column)
+    return columns
 
 
 def _split_irregular(

@@ -25,6 +25,7 @@ def _number_pattern(decimal: str, thousands: str) -> str:
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_PLAIN = {".": r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$", ",": "-?[0-9]+$"}  # what Arrow reads as it is
 _ANY_NUMBER = re.compile("|".join(_NUMBER.values()))
 # Codes such as 007, and identifiers too long for a float to hold.
 _CODE = "0[0-9]+$|[0-9]{19,}$"
@@ -58,14 +59,15 @@ def as_numbers(cells: Any, decimal: str | None, usual: str) -> Any:
     """Integers or floats. Without `decimal`, a column that fits both marks must use only the `usual` one."""
     if pc.all(pc.ascii_is_decimal(cells), min_count=0).as_py():
         return _cast(cells)
-    marks = [mark for mark in decimal or ".," if _all_match(cells, _NUMBER[mark])]
+    plain = [mark for mark in decimal or ".," if _all_match(cells, _PLAIN[mark])]
+    marks = [mark for mark in decimal or ".," if mark in plain or _all_match(cells, _NUMBER[mark])]
     if not marks:
         fitting = (matches(cells, _NUMBER[mark]) | np.asarray(cells.is_null()) for mark in decimal or ".,")
         raise CellError(cells, ~max(fitting, key=np.count_nonzero), "which is not a number")
     if len(marks) > 1 and not usual and (unclear := matches(cells, ".*[.,]")).any():
         raise CellError(cells, unclear, "where the mark may be decimal or for thousands; give decimal=")
     mark = marks[0] if len(marks) == 1 else usual or "."
-    if not _all_match(cells, r"-?[0-9]*(?:\.[0-9]+)?(?:[eE]|$)" if mark == "." else "-?[0-9]+$"):
+    if mark not in plain:
         cells = pc.replace_substring_regex(cells, f"[{'.,'.replace(mark, '')}{_GROUP_MARKS}+]", "")
         cells = pc.replace_substring(pc.replace_substring(cells, _MINUS, "-"), ",", ".")
     return _cast(cells)
@@ -90,4 +92,5 @@ def looks_numeric(cells: Any) -> bool:
     present = cells.unique() if has_repeats else cells
     if not _all_match(present, _ANY_NUMBER.pattern):
         return False
-    return not matches(present, f"{_CODE}|[0-9]{{16,}}$" if cells.null_count else _CODE).any()
+    digits = present.filter(pc.ascii_is_decimal(present))
+    return not matches(digits, f"{_CODE}|[0-9]{{16,}}$" if cells.null_count else _CODE).any()
