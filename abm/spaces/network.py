@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -33,11 +33,14 @@ class Network(DiscreteSpace):
         if not hasattr(graph, "is_directed"):
             raise InputError(f"Network takes a networkx graph, not {type(graph).__name__}")
         nodes, directed = list(graph), graph.is_directed()
-        numbers = dict(zip(nodes, itertools.count()))
-        # Several times quicker than `graph.edges()`, which goes through each edge in Python.
+        is_numbered = _are_positions(nodes)
+        nodes = list(range(len(nodes))) if is_numbered else nodes
         adjacent = list(map(dict(graph.adjacency()).__getitem__, nodes))
+        neighbors: Iterator[Any] = itertools.chain.from_iterable(adjacent)
+        if not is_numbered:  # in a large graph, looking them up is most of the work
+            neighbors = map(dict(zip(nodes, itertools.count())).__getitem__, neighbors)
         sources = np.arange(len(nodes)).repeat(np.fromiter(map(len, adjacent), np.intp))
-        targets = np.fromiter(map(numbers.__getitem__, itertools.chain.from_iterable(adjacent)), np.int64)
+        targets = np.fromiter(neighbors, np.int64)
         ends = np.column_stack([sources, targets])
         self._connect(nodes, ends if directed else ends[sources < targets], directed, capacity)
 
@@ -58,8 +61,7 @@ class Network(DiscreteSpace):
         size = len(nodes)
         require_memory(len(ends), "edges", _BYTES_FOR_AN_EDGE)
         super().__init__((size,), capacity, radius=1)
-        are_whole = all(issubclass(kind, int | np.integer) for kind in set(map(type, nodes)))
-        if are_whole and nodes and 0 <= min(nodes) <= max(nodes) < size:
+        if _are_positions(nodes):
             ends, nodes = np.array(nodes, np.int64)[ends], list(range(size))
         self.nodes = nodes
         self.directed = directed
@@ -127,3 +129,9 @@ class Network(DiscreteSpace):
 
     def _position_of(self, cell: int) -> int:
         return cell
+
+
+def _are_positions(nodes: list[Any]) -> bool:
+    """Whether the labels are whole numbers from 0 to n - 1."""
+    are_whole = all(issubclass(kind, int | np.integer) for kind in set(map(type, nodes)))
+    return bool(are_whole and nodes and 0 <= min(nodes) <= max(nodes) < len(nodes))
