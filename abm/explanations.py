@@ -9,6 +9,24 @@ from typing import Any
 from abm.errors import CompileError, DefinitionError, InputError
 
 _MOST_FRAMES = 4
+# What takes the place of each of Mesa's names that agents, models and spaces lack here.
+_FROM_MESA = {
+    "cell": "agent.pos, and agent.cellmates()",
+    "move_to": "agent.pos = pos",
+    "move_agent": "agent.pos = pos",
+    "place_agent": "agent.pos = pos, or space.scatter(agents)",
+    "remove_agent": "agent.remove()",
+    "get_neighbors": "agent.neighbors()",
+    "iter_neighbors": "agent.neighbors()",
+    "get_neighborhood": "space.adjacent(pos)",
+    "get_cell_list_contents": "space.agents_at(pos)",
+    "is_cell_empty": "space.is_empty(pos)",
+    "out_of_bounds": "not space.contains(pos)",
+    "select_random_empty_cell": "agent.move_to_empty()",
+    "add_property_layer": "space.add_layer(name, values)",
+    "create_property_layer": "space.add_layer(name, values)",
+    "grid": "model.space",
+}
 
 
 def explain(error: BaseException) -> str:
@@ -25,7 +43,13 @@ def explain(error: BaseException) -> str:
     lines = [": ".join(filter(None, [type(error).__name__, message]))]
     lines += [f"  {'called from' if i else 'at'} {place}" for i, place in enumerate(places[:_MOST_FRAMES])]
     lines += getattr(error, "__notes__", ())
+    if isinstance(error, AttributeError) and error.name in _FROM_MESA and _is_ours(error.obj):
+        lines.append(f"In place of Mesa's {error.name}, use {_FROM_MESA[error.name]}.")
     return "\n".join(lines if own else [*lines, "Add --traceback to see how it got there."])
+
+
+def _is_ours(subject: Any) -> bool:
+    return any(base.__module__.startswith("abm.") for base in type(subject).__mro__)
 
 
 def _frames(error: BaseException) -> list[FrameSummary]:

@@ -44,6 +44,7 @@ def compile_kernel(model: Model, driver: Any) -> Kernel:
             except NewClass as found:
                 model._population.enrol(found.cls)
             except Unsupported as refusal:
+                program.layout.plan.snapshots.clear()  # or a rule that changes a global would be tried at every step
                 return Kernel(program.layout.finish(), refusal=refusal.describe())
             except Exception as error:  # a fault of ours or Numba's should not stop a model that Python can run
                 cause = f"meets a fault in abm's engine ({type(error).__name__}: {error!s:.200})"

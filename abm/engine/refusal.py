@@ -1,6 +1,7 @@
 """How the engine says that something does not compile."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from abm.engine.sources import is_framework, is_library
 
@@ -28,6 +29,8 @@ class Unsupported(Exception):
         for is_foreign in is_library, is_framework:  # a model may itself be an installed package
             for depth, place in enumerate(self.places):
                 if not is_foreign(place.filename):
-                    through = f"calls {self.places[depth - 1].function}, which " if depth else ""
+                    # The engine's stand-ins for built-ins have names that the modeller never wrote.
+                    named = depth and not Path(self.places[depth - 1].filename).is_relative_to(Path(__file__).parent)
+                    through = f"calls {self.places[depth - 1].function}, which " if named else ""
                     return f"{place.filename}:{place.line}: {place.function} {through}{self.cause}"
         return f"the model {self.cause}"

@@ -18,6 +18,7 @@ from abm.engine.operations import (
     lists,
     neighbor_sums,
     numbers,
+    operators,
     sequences,
     syntax,
 )
@@ -28,7 +29,6 @@ from abm.engine.source import Source
 Rule = Callable[..., t.Value]
 
 _NOUNS = {
-    "build_map": "builds a dict",
     "dummy": "unpacks a sequence into a tuple",
 }
 
@@ -208,10 +208,19 @@ class _Translator:
                 return self.refuse("super outside a method", loc)
             owner = _operation(constants.load_cell, loc, index=code.co_freevars.index("__class__"))
             arguments = [self.add(owner), self.scope.get_exact(local_name(code.co_varnames[0]))]
+        if _last_name(callee) == "itemgetter" and not (x.kws or x.vararg):
+            if len(arguments) == 1 and isinstance(key := self.definition(arguments[0]), ir.Const):
+                return _operation(operators.call_with_written_key, loc, x.func, key=key.value)
         names = tuple(name for name, _ in x.kws)
         starred = [] if x.vararg is None else [x.vararg]
         values = [*arguments, *starred, *(value for _, value in x.kws)]
         return _operation(calls.call_values, loc, x.func, *values, keywords=names, starred=bool(starred))
+
+
+def _last_name(value: Any) -> str | None:
+    if isinstance(value, ir.Global | ir.FreeVar):
+        return str(value.name)
+    return value.attr if isinstance(value, ir.Expr) and value.op == "getattr" else None
 
 
 def _is_generator_expression(value: Any) -> bool:

@@ -66,6 +66,7 @@ def test_dicts_are_read():
         key = ("S", "I", "R", 3.0, True, Colour.RED, Colour.GREEN, (0, 1), None)[i]
         local = {i: "first", -1: other}
         pay = [(name, row[other]) for name, row in PAYOFFS.items()]
+        pay += [("best", max(dict(a=1, b=i).items(), key=itemgetter(1))[1] + len(list(RATES.values())))]  # noqa: C408
         return key in RATES, RATES.get(key, -1), len(RATES), pay, list(PAYOFFS), local, PAYOFFS.keys(), RATES[key]
 
     assert_same(look_up, *((i, "D") for i in range(9)), (0, "C"), (0, "X"))
@@ -125,6 +126,8 @@ def test_map_filter_and_getters():
 
 def test_numpy_functions_of_numbers():
     calls = [f"np.{name}({', '.join('xyz'[:count])})" for name, count in (GIVE_FLOATS | KEEP_INTS).items()]
+    calls += ["-abs(np.sin(x))", "np.sin(x) ** y", "2 ** np.sin(x)", "round(np.sin(x), 2)", "np.sqrt(x) > 1"]
+    calls += ["sum([0.1, y, 1e16, np.sin(x), -1e16, 0.3])"]
     every = eval(f"lambda x, y, z: ({', '.join(calls)})")
     stream, edges = random.Random(1), [0.0, -0.0, 1.0, -1.0, math.inf, math.nan]
     floats = [tuple(stream.uniform(-2, 2) for _ in range(3)) for _ in range(200)]
@@ -168,11 +171,25 @@ def move_the_bar():
         (move_the_bar, "a lambda whose variables change"),
         (lambda: list(filter(None, map(abs, range(3)))), "filters a map"),
         (lambda: np.exp([1.0]), "single ints and floats"),
+        (lambda: np.sum([1.0]), "use Python's own sum"),
+        (lambda: sorted(map(Offer, range(2))), "<lambda> compares an Offer"),
     ],
 )
 def test_what_would_differ_is_refused(function, cause):
     with pytest.raises(abm.CompileError, match=cause):
         compiled(function)()
+
+
+def test_a_rule_that_changes_a_global_dict_gets_one_notice():
+    seen = {}
+
+    class Teller(abm.Agent):
+        def step(self):
+            seen[self.model.time] = 1
+
+    with pytest.warns(abm.InterpretedWarning, match="changes a dict") as notices:
+        model_of(Teller)().run_for(20)
+    assert (len(notices), len(seen)) == (1, 20)
 
 
 class Walker(abm.Agent):

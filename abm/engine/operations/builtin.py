@@ -18,6 +18,7 @@ from abm.engine.operations import (
     mappings,
     mathematics,
     numbers,
+    numpy_values,
     records,
     storing,
     syntax,
@@ -62,6 +63,7 @@ implements(abs)(lambda e, number, /: numbers.unary(e, number, abs))
 implements(int)(lambda e, number, /: numbers.to_whole(e, number, int, "trunc"))
 implements(pow)(lambda e, base, exp: syntax.binary(e, base, exp, operator.pow))
 implements(typing.cast)(lambda e, typ, val: val)
+implements(dict)(lambda e, /, **items: mappings.of_keywords(e, items))
 implements(repr)(lambda e, value, /: syntax.defer(e, repr, value))
 implements(str)(lambda e, value, /: value if t.is_text(value.type) else syntax.defer(e, str, value))
 
@@ -106,7 +108,9 @@ def _float(e: Emitter, value: Value, /) -> Value:
 
 def _round(e: Emitter, number: Value, ndigits: Value | None = None) -> Value:
     if ndigits is None or ndigits.type == t.NONE:
-        return numbers.to_whole(e, number, round, "roundeven")
+        return numbers.to_whole(e, numpy_values.plain(e, number), round, "roundeven")
+    if isinstance(number.type, t.NumpyScalar):
+        return numpy_values.ask_numpy(e, round, number, ndigits)
     return run(e, _round_to_digits, number, ndigits)
 
 
@@ -173,8 +177,10 @@ def _class_of(of: t.Type) -> Any:
             return of.kind.options
         case t.Constant():
             return type(of.value)
-        case t.Table():
+        case t.Table() | t.NumpyScalar():
             return of.info
+        case mappings.View():
+            return type(of.info({}))
         case t.Tuple() | records.Instance() if of.info is not None:
             return of.info
     if type(of) not in _CLASSES:

@@ -40,6 +40,13 @@ if TYPE_CHECKING:
 Keywords = dict[str, Value]
 _TAKE_ANY_NUMBER = (int, float, range, operator.index)
 _COMPILABLE_FRAMEWORK = ("abm", "mesa", "random")
+_INSTEAD = {
+    **{f"numpy.{name}": f"Python's own {name}" for name in ("all", "any", "max", "min", "round", "sum")},
+    **{f"numpy.arg{name}": f"{name} with a key" for name in ("max", "min")},
+    **dict.fromkeys(["statistics.mean", "statistics.fmean"], "numpy.mean of a list, or sum and len"),
+    "numpy.array": "a tuple or list",
+    "numpy.linalg.norm": "math.hypot or math.dist",
+}
 
 
 class Nested(NamedTuple):
@@ -132,7 +139,8 @@ def _call_constant(e: Emitter, callee: Value, arguments: list[Value], keywords: 
         source = e.program.source_of(function)
         if source.users or (function.__module__ or "").partition(".")[0] in _COMPILABLE_FRAMEWORK:
             return _call_source(e, source, function, arguments, keywords)
-    raise Unsupported(f"calls {attributes.library_name(function)}")
+    name = attributes.library_name(function)
+    raise Unsupported(f"calls {name}" + (f" (use {_INSTEAD[name]})" if name in _INSTEAD else ""))
 
 
 def with_keywords(function: Callable[..., Any], keywords: Keywords) -> Callable[..., Any]:

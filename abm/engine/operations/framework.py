@@ -172,6 +172,8 @@ def _nth(e: Emitter, query: Value, index: Value) -> Value:
 
 @get_attribute.of(t.AgentQuery)
 def _query_method(e: Emitter, query: Value, name: str) -> Value:
+    if name == "remove":
+        raise Unsupported("calls remove on an AgentSet (call the agent's own remove)")
     if name != "to_list":
         raise Unsupported(f"calls {name} on an AgentSet (loop over it instead)")
     return e.pack(t.Bound, [query], list)

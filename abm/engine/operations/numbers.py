@@ -6,6 +6,8 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from abm.engine import host
 from abm.engine import types as t
 from abm.engine.operations import twins
@@ -183,6 +185,8 @@ def unary(e: Emitter, operand: Value, op: Any) -> Value:
     def apply(a: Value) -> Value:
         if a.type == t.NONE or (a.type == FLOAT and op is operator.invert):
             return e.fail(op, a)
+        if isinstance(a.type, t.NumpyScalar) and a.type.info is np.float64:
+            return e.pack(t.NumpyScalar, [apply(e.member(a, 0))], np.float64)
         if not is_number(a.type):
             raise Unsupported(f"applies {op.__name__} to {a.type}")
         if a.type == FLOAT:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from abm import kinds
+from abm.engine import host
 from abm.engine import types as t
 from abm.engine.operations import numbers
 from abm.engine.operations.protocols import element, get_attribute, get_item, length, truth
@@ -53,12 +54,31 @@ def scalar(e: Emitter, number: Value, cls: type | None = None) -> Value:
     return number if number.type == t.NEVER else e.pack(t.NumpyScalar, [number], cls)
 
 
+def ask_numpy(e: Emitter, function: Any, a: Value, b: Value) -> Value:
+    """A function of a float64 and another number, which NumPy works out in its own way."""
+    wrapped = [isinstance(value.type, t.NumpyScalar) for value in (a, b)]
+    for value, is_scalar in zip((a, b), wrapped, strict=True):
+        if not (value.type.info is np.float64 if is_scalar else value.type in (t.INT, t.FLOAT)):
+            raise _refusal(function, a, b)
+
+    def python(*given: Any) -> Any:
+        return function(*(np.float64(x) if is_scalar else x for x, is_scalar in zip(given, wrapped, strict=True)))
+
+    return scalar(e, host.borrow(e, python, [plain(e, a), plain(e, b)], t.FLOAT))
+
+
+def _refusal(op: Any, a: Value, b: Value) -> Unsupported:
+    return Unsupported(f"applies {op.__name__} to {a.type} and {b.type} (convert it with float or int first)")
+
+
 def combine(e: Emitter, op: Any, a: Value, b: Value, compare: Any = None) -> Value:
     """Arithmetic, or with `compare` a comparison, in which one operand at least is a NumPy scalar."""
     operands = [plain(e, value) for value in (a, b)]
+    if op is operator.pow:
+        return ask_numpy(e, op, a, b)
     wide = all(v.type.info in WIDE for v in (a, b) if isinstance(v.type, t.NumpyScalar))
     if not (wide and (compare or op in _ARITHMETIC) and all(numbers.is_number(v.type) for v in operands)):
-        raise Unsupported(f"applies {op.__name__} to {a.type} and {b.type} (convert it with float or int first)")
+        raise _refusal(op, a, b)
     if op is operator.truediv or any(value.type == t.FLOAT for value in operands):
         operands = [Value(t.FLOAT, numbers.as_float(e, value)) for value in operands]  # as NumPy does
     return scalar(e, compare(e, *operands, op) if compare else numbers.binary(e, op, *operands))

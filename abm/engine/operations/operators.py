@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from abm.engine import types as t
 from abm.engine.operations import comparisons, constants, sequences, syntax
-from abm.engine.operations.protocols import get_attribute, get_item, implements
+from abm.engine.operations.protocols import call, get_attribute, get_item, implements
 from abm.engine.refusal import Unsupported
 from abm.engine.types import Value
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # A constant is known by its identity, so the same names must give the same getter.
 _getter_of = functools.cache(operator.attrgetter)
+_item_getter_of = functools.lru_cache(None, typed=True)(operator.itemgetter)
 
 
 @implements(operator.attrgetter)
@@ -30,6 +31,13 @@ def _attrgetter(e: Emitter, first: Value, /, *others: Value) -> Value:
 @implements(operator.itemgetter)
 def _itemgetter(e: Emitter, index: Value, /) -> Value:
     return e.pack(t.Bound, [index], _item_of)
+
+
+def call_with_written_key(e: Emitter, callee: Value, key: Any) -> Value:
+    """`itemgetter(1)`. Knowing the index lets it pick from a tuple with that item's own type."""
+    if callee.type == t.Constant(operator.itemgetter):
+        return t.known(_item_getter_of(key))
+    return call(e, callee, [constants.literal(e, key)], {})
 
 
 def _item_of(index: Any, subject: Any, /) -> Any:

@@ -62,7 +62,9 @@ def all_(items: Any, /) -> Any:
 def _add(state: Any, item: Any) -> Any:
     total, lost = state
     added = total + item
-    if _COMPENSATES and isinstance(total, float) and (_COMPENSATES_INTS or isinstance(item, float)):
+    if _COMPENSATES and type(total) is float and type(added) is not float:  # NumPy's scalars end the carrying
+        return (total + lost if lost and math.isfinite(lost) else total) + item, 0.0
+    if _COMPENSATES and type(total) is float and (_COMPENSATES_INTS or isinstance(item, float)):
         lost += (total - added) + item if abs(total) >= abs(item) else (item - added) + total
     return added, lost
 
