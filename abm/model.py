@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import EllipsisType
 from typing import Any, ClassVar, Literal, NoReturn, TypeAlias, TypeVar
 
@@ -47,6 +47,7 @@ class Model(HasTimers, mesa.Model):
 
     horizon: float = 100.0  # where `run()` stops, if the model has not stopped itself
     color_by: ClassVar[str | None] = None  # the field that pictures colour agents by; None for their class
+    palette: ClassVar[Mapping[Any, Any]] = {}  # colours for that field's values, or for classes
     parameters: ClassVar[dict[str, Parameter]] = {}
     reporters: ClassVar[tuple[str, ...]] = ()
     _fields: ClassVar[dict[str, ModelField]] = {}
