@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from abm.engine.markers import Vector, unchecked, vector
@@ -33,14 +34,13 @@ class Network(DiscreteSpace):
         if not hasattr(graph, "is_directed"):
             raise InputError(f"Network takes a networkx graph, not {type(graph).__name__}")
         nodes, directed = list(graph), graph.is_directed()
-        is_numbered = _are_positions(nodes)
-        nodes = list(range(len(nodes))) if is_numbered else nodes
         adjacent = list(map(dict(graph.adjacency()).__getitem__, nodes))
-        neighbors: Iterator[Any] = itertools.chain.from_iterable(adjacent)
-        if not is_numbered:  # in a large graph, looking them up is most of the work
-            neighbors = map(dict(zip(nodes, itertools.count())).__getitem__, neighbors)
+        neighbors = itertools.chain.from_iterable(adjacent)
+        if _are_whole_below(nodes, 2**63):  # in a large graph, a dict of the labels is most of the work
+            targets = pd.Index(np.array(nodes, np.int64)).get_indexer(pd.Index(np.fromiter(neighbors, np.int64)))
+        else:
+            targets = np.fromiter(map(dict(zip(nodes, itertools.count())).__getitem__, neighbors), np.intp)
         sources = np.arange(len(nodes)).repeat(np.fromiter(map(len, adjacent), np.intp))
-        targets = np.fromiter(neighbors, np.int64)
         ends = np.column_stack([sources, targets])
         self._connect(nodes, ends if directed else ends[sources < targets], directed, capacity)
 
@@ -61,7 +61,7 @@ class Network(DiscreteSpace):
         size = len(nodes)
         require_memory(len(ends), "edges", _BYTES_FOR_AN_EDGE)
         super().__init__((size,), capacity, radius=1)
-        if _are_positions(nodes):
+        if _are_whole_below(nodes, size):
             ends, nodes = np.array(nodes, np.int64)[ends], list(range(size))
         self.nodes = nodes
         self.directed = directed
@@ -131,7 +131,6 @@ class Network(DiscreteSpace):
         return cell
 
 
-def _are_positions(nodes: list[Any]) -> bool:
-    """Whether the labels are whole numbers from 0 to n - 1."""
+def _are_whole_below(nodes: list[Any], limit: int) -> bool:
     are_whole = all(issubclass(kind, int | np.integer) for kind in set(map(type, nodes)))
-    return bool(are_whole and nodes and 0 <= min(nodes) <= max(nodes) < len(nodes))
+    return bool(are_whole and nodes and 0 <= min(nodes) <= max(nodes) < limit)
