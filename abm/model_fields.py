@@ -10,7 +10,7 @@ from abm.field_list import FieldList
 from abm.list_store import store_for
 from abm.parameters import ModelField, Parameter
 
-_PARTS = ("space", "schedule", "color_by")  # annotating these only informs type checkers
+_PARTS = ("space", "schedule", "color_by", "palette")  # annotating these only informs type checkers
 
 
 def read_model_fields(cls: type, root: type, reserved: Collection[str]) -> dict[str, ModelField]:

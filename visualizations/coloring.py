@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import matplotlib
@@ -45,6 +45,7 @@ class Coloring:
         self.field = None if chosen == BY_CLASS else chosen
         self.limits: tuple[float, float] | None = None
         self._colors: dict[Hashable, str] = {}  # by value or class
+        self._chosen = _checked_palette(model)
         self._extras: dict[str, str] = {}
         self._ground = (np.inf, -np.inf)
 
@@ -142,6 +143,8 @@ class Coloring:
 
     def _color_of(self, key: Hashable, preferred: Any = None) -> str:
         """A small whole number prefers that colour of the palette, so that figures agree with one another."""
+        if key not in self._colors and _label(key) in self._chosen:
+            self._colors[key] = self._chosen[_label(key)]
         if key not in self._colors:
             palette = PALETTE if self.limits is None else UNLIKE_COLORMAP
             free = [color for color in palette if color not in self._colors.values()]
@@ -168,6 +171,13 @@ def _factorized(values: NDArray[Any]) -> tuple[NDArray[Any], list[Any]]:
 
 def _label(key: Hashable) -> str:
     return key.__name__ if isinstance(key, type) else key.name if isinstance(key, enum.Enum) else str(key)
+
+
+def _checked_palette(model: Model) -> dict[str, str]:
+    """The colours that the model asks for, by label."""
+    if not isinstance(model.palette, Mapping) or not all(map(is_color_like, model.palette.values())):
+        raise InputError(f"palette must give colours by value, such as {{'burnt': 'black'}}; not {model.palette!r}")
+    return {_label(key): to_hex(color) for key, color in model.palette.items()}
 
 
 def _living_classes(model: Model) -> list[type[Agent]]:
@@ -198,6 +208,8 @@ def _obvious_field(model: Model) -> str | None:
 
 def check_color_by(model: Any, color_by: str | None) -> None:
     """Refuse a field that cannot give colours. Worth calling before a long run."""
+    if isinstance(model, Model):
+        _checked_palette(model)
     if not isinstance(model, Model) or (name := color_by or model.color_by) in (None, BY_CLASS):
         return
     if name not in (usable := color_fields(model)):
