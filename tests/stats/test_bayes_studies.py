@@ -1,6 +1,5 @@
 """The worked studies of posteriors and simulated coefficients give their right answers, and the manual runs."""
 
-
 import numpy as np
 import pytest
 from studies import run_study

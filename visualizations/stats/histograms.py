@@ -15,7 +15,7 @@ def bar_edges(values: Any, low: float, high: float, bars: float = MOST_BARS) -> 
     """
     span = high - low
     if not span > 0:
-        return low + np.array([-0.5, 0.5]) * (1 if low % 1 == 0 else 0.01 * abs(low))
+        return np.asarray(low + np.array([-0.5, 0.5]) * (1 if low % 1 == 0 else 0.01 * abs(low)))
     inside = np.unique(values[(low <= values) & (values <= high)])
     gaps = np.diff(inside)
     gaps = gaps[gaps > 1e-9 * span]  # rounding can split one value into several

@@ -105,7 +105,10 @@ def _draw_shares(ax: Axes, draws: Any, of: str) -> None:
         ax.bar(values, counts / len(draws), max(0.7 * np.diff(values).min(), spread / 100), color=_BARS)
     else:
         ax.hist(
-            draws, bar_edges(draws, draws.min(), draws.max()), weights=np.full(len(draws), 1 / len(draws)), color=_BARS
+            draws,
+            bar_edges(draws, draws.min(), draws.max()).tolist(),
+            weights=np.full(len(draws), 1 / len(draws)),
+            color=_BARS,
         )
     ax.set_ylabel(f"share of {of}")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
