@@ -6,12 +6,14 @@ import re
 import sys
 import typing
 from collections import ChainMap
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from types import CodeType
 from typing import Any
 
 from abm.errors import DefinitionError
 
 MISSING: Any = inspect.Parameter.empty
+_HEAP_CHANGES = {"heapify", "heappop", "heappush", "heappushpop", "heapreplace"}
 RESULT_COLUMNS = ("replicate", "status", "time")
 _OTHER_NAMES = {"status": "state", "time": "elapsed", "steps": "n_steps", "neighbors": "contacts", "agents": "n_agents"}
 
@@ -33,16 +35,34 @@ class _Scope(ChainMap[str, Any]):
         return typing.ForwardRef(name)
 
 
+def _scopes_of(owner: type) -> list[dict[str, Any]]:
+    # A class run by exec, or sent to a worker, finds its globals through its own functions.
+    functions = [value.__globals__ for value in vars(owner).values() if inspect.isfunction(value)]
+    return [*functions[:1], getattr(sys.modules.get(owner.__module__), "__dict__", {})]
+
+
+def keeps_heaps(owner: type) -> bool:
+    """Whether code beside this class calls heapq to change a list. It takes none but Python's own."""
+    beside = [owner, *(value for scope in _scopes_of(owner) for value in scope.values())]
+    members = [each for value in beside for each in (vars(value).values() if isinstance(value, type) else [value])]
+    functions = [each for each in members if inspect.isfunction(each) and each.__module__ == owner.__module__]
+    return any(_HEAP_CHANGES.intersection(code.co_names) for each in functions for code in nested_code(each.__code__))
+
+
+def nested_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from nested_code(constant)
+
+
 def resolve_hint(owner: type, name: str, default: Any) -> Any:
     """An annotation as an object. Call it late: a string may name a class that is defined further down."""
     hint = inspect.get_annotations(owner)[name]
     hint = getattr(hint, "__forward_arg__", hint)  # as a NamedTuple keeps a string
     known = {cls.__name__: cls for cls in (type(default), *reversed(owner.__mro__))}
-    module = getattr(sys.modules.get(owner.__module__), "__dict__", {})
-    # A class run by exec, or sent to a worker, finds its globals through its own functions.
-    functions = [value.__globals__ for value in vars(owner).values() if inspect.isfunction(value)]
     nested = {key: value for key, value in vars(owner).items() if isinstance(value, type)}
-    scope = _Scope(known, nested, *functions[:1], module, vars(builtins))
+    scope = _Scope(known, nested, *_scopes_of(owner), vars(builtins))
     while isinstance(hint, str):
         try:
             hint = eval(hint, {}, scope)

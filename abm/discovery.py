@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 import mesa
 
 from abm.agent import Agent
+from abm.declarations import nested_code
 from abm.engine.sources import is_library
 
 _names_used: WeakKeyDictionary[type, frozenset[str]] = WeakKeyDictionary()
@@ -78,7 +79,4 @@ def _named_by(value: Any) -> Iterator[Any]:
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+    return (name for part in nested_code(code) for name in part.co_names)

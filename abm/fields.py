@@ -42,7 +42,7 @@ class Field:
     @cached_property
     def kind(self) -> kinds.Kind:
         hint = resolve_hint(self.owner, self.name, self.declared_default)
-        return kinds.field_kind(hint, self.name, optional=self.declared_default is None)
+        return kinds.field_kind(hint, self.owner, self.name, optional=self.declared_default is None)
 
     @cached_property
     def default(self) -> Any:

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from abm.declarations import resolve_hint
+from abm.declarations import keeps_heaps, resolve_hint
 from abm.errors import FieldError, RemovedAgentError
 
 if TYPE_CHECKING:
@@ -401,10 +401,12 @@ def kind_of(hint: Any) -> Kind:
     return OBJECT
 
 
-def field_kind(hint: Any, name: str, optional: bool, on_model: bool = False) -> Kind:
+def field_kind(hint: Any, owner: type | None, name: str, optional: bool, on_model: bool = False) -> Kind:
     """As `kind_of`, with lists of single values or of tuples of them. A list that may be None is any object."""
     if typing.get_origin(hint) is not list or len(typing.get_args(hint)) != 1 or optional:
         return kind_of(hint)
+    if owner is not None and keeps_heaps(owner):
+        return OBJECT
     [item] = typing.get_args(hint)
     grouped = typing.get_origin(item) is tuple
     named = not grouped and isinstance(item, type) and issubclass(item, tuple) and "_fields" in vars(item)

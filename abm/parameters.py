@@ -56,7 +56,8 @@ class ModelField:
     @cached_property
     def kind(self) -> kinds.Kind:
         others = [hint for hint in kinds.alternatives(self.hint) if hint is not types.NoneType]
-        return kinds.field_kind(others[0] if len(others) == 1 else self.hint, self.name, self.optional, on_model=True)
+        hint = others[0] if len(others) == 1 else self.hint
+        return kinds.field_kind(hint, self.owner, self.name, self.optional, on_model=True)
 
     @cached_property
     def is_list(self) -> bool:

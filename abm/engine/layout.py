@@ -31,7 +31,10 @@ if TYPE_CHECKING:
     from abm.model import Model
 
 NUMBER_TYPES: dict[type, t.Type] = {int: t.INT, float: t.FLOAT, bool: t.BOOL}
-LISTS_THAT_COMPILE = "a list field is a list[...] of bools, numbers, strs, enums, agents or tuples of these"
+LISTS_THAT_COMPILE = (
+    "a list field is a list[...] of bools, numbers, strs, enums, agents or tuples of these, "
+    "in a file that keeps no heap with heapq"
+)
 
 
 class NewClass(Exception):

@@ -19,10 +19,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from abm.declarations import nested_code
 from abm.fields import Field
 from abm.parameters import ModelField
 from abm.replication.graphs import plain_tables
-from abm.replication.own_code import imported_sources, instructions, is_own, nested_code
+from abm.replication.own_code import imported_sources, instructions, is_own
 
 ATOMS = (type(None), bool, int, float, complex, str, bytes)
 _DERIVED = {"_kernels", "_agent_classes", "_abc_impl", "_own_fields", "__networkx_cache__"}

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import CodeType
 from typing import NamedTuple
 
+from abm.declarations import nested_code
 from abm.engine.sources import is_library
 
 
@@ -28,13 +29,6 @@ def own_modules() -> list[str]:
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
     compiled = {name.partition(".")[0] for name, file in files.items() if str(file).endswith((".so", ".pyd"))}
     return [name for name, file in files.items() if name.partition(".")[0] not in compiled and is_own(name, file)]
-
-
-def nested_code(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from nested_code(constant)
 
 
 @functools.lru_cache(maxsize=4096)
