@@ -16,6 +16,7 @@ from abm.engine import porter
 from abm.engine.plan import Plan, buffer_form, is_tuple, outline
 from abm.engine.porter import Do, Find, Step
 from abm.errors import RemovedAgentError
+from abm.kinds import Reference
 from abm.randomness import Random
 
 if TYPE_CHECKING:
@@ -160,7 +161,8 @@ class Transfer:
             if (word, type(value)) not in self._fitting:
                 if kind.fit(value, name) is not value:
                     return False
-                self._fitting.add((word, type(value)))
+                if isinstance(kind, Reference):  # for which the class alone decides
+                    self._fitting.add((word, type(value)))
             ints[word] = kind.encode(value, population)
         for text, word in plan.texts.items():
             ints[word] = population.text_codes.get(text) or population.text_code(text)
