@@ -1,6 +1,7 @@
 """Falling back to the interpreter, reusing compiled code, and staying responsive."""
 
 import _thread
+import signal
 import threading
 import warnings
 
@@ -200,7 +201,9 @@ def spinning(stuck):
 
 
 @pytest.mark.parametrize("stuck", [False, True], ids=["long run", "endless rule"])
-def test_ctrl_c_stops_compiled_code(stuck):
+def test_ctrl_c_stops_compiled_code(stuck, request):
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     model = spinning(stuck)
     timer = threading.Timer(0.2, _thread.interrupt_main)
     timer.start()
