@@ -17,13 +17,13 @@ RESAMPLES = 9999
 SCIPY_BATCH = 100
 MOST_MIB = 100
 
-# The time and peak memory that a bootstrap adds to the imports and the data. Linux only: `getrusage` would report
-# the peak of the parent process.
+# The time and peak memory that a bootstrap adds to the imports and the data.
 FRESH = """
-import json, pathlib, re, time
+import json, time
 import numpy as np
 from abm.stats import bootstrap
-peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]) / 1024
+from timing import peak_bytes
+peak = lambda: peak_bytes() / 2**20
 sample = np.random.default_rng(0).lognormal(size={n})
 if {warm}:
     bootstrap(sample[:10], "mean", compiled=True)

@@ -11,8 +11,9 @@ import abm
 REPLICATES, LONG_RUNS = 10_000, 16
 
 LARGE_STUDY = """
-import json, resource, sys, tempfile, time
+import json, tempfile, time
 import abm
+from timing import peak_bytes
 
 class Walk(abm.Model):
     x: float = 0.0
@@ -28,7 +29,7 @@ def peak_after(replicates):
     with tempfile.TemporaryDirectory() as folder:
         results = abm.experiment(Walk, until=10, replicates=replicates, rng=1, workers=1, out=folder)
         assert results.bands()["runs"].tolist() == [replicates] * 11
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return peak_bytes() / 1e6
 
 small, start = peak_after(10_000), time.perf_counter()
 print(json.dumps([small, peak_after(100_000), time.perf_counter() - start]))

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import re
 import statistics
 import subprocess
 import sys
@@ -52,6 +53,11 @@ def speedup(case: str, ours: float, peer_name: str, peer: float, required: float
     ratio = peer / ours
     target = "" if required is None else f"{required:g}x"
     return Result(case, shown(ours), f"{peer_name} {shown(peer)}", f"{ratio:.3g}x", target, ratio >= (required or 0))
+
+
+def peak_bytes() -> int:
+    """This process's own peak of memory. Linux only: `getrusage` would give its parent's, if that was higher."""
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
 def in_fresh_process(program: str) -> Any:
