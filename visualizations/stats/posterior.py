@@ -76,5 +76,5 @@ def histogram_edges(values: Floats, weights: Floats, low: float, high: float, na
     """Bins as fine as the draws can fill."""
     bars = np.clip(2 * np.sum(weights**2) ** (-1 / 3), 8, MOST_BARS)
     if high - low < narrowest:
-        return np.array([low + high - narrowest, low + high + narrowest]) / 2
+        return np.linspace((low + high - narrowest) / 2, (low + high + narrowest) / 2, 2)
     return bar_edges(values, low, high, min(bars, (high - low) / narrowest) if narrowest else bars)
